@@ -22,6 +22,7 @@ mod native;
 mod number_format;
 mod options;
 mod origin;
+mod platform;
 mod process;
 mod project;
 mod rtl;

@@ -2,11 +2,14 @@
 //! never of the file.
 
 mod clock;
+pub mod launch;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::directive::{Edit, Flag, ProjectRequests, Space, TriedPragma};
 pub use clock::{Uncertainty, parse_clock, parse_uncertainty};
+use launch::{BuildOptions, Launch};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -58,6 +61,10 @@ pub struct Options {
     pub runs_bench: bool,
     /// The top's pointers that the bench has been seen to let overlap. It has no flag.
     pub overlapping: Vec<String>,
+    /// What an OpenCL host program builds the source with, and the launch that takes the place of
+    /// the seeded call. They have no flags.
+    pub host_build: BuildOptions,
+    pub launch: Option<Arc<Launch>>,
 }
 
 /// Whose default ports the top has: those of Vitis HLS's flow for IP blocks, or for kernels.
@@ -113,6 +120,8 @@ impl Default for Options {
             bench: Bench::default(),
             runs_bench: false,
             overlapping: Vec::new(),
+            host_build: BuildOptions::default(),
+            launch: None,
         }
     }
 }

@@ -18,6 +18,7 @@ pub const OUTPUT_BYTES_LIMIT: u64 = 256 << 20;
 /// A running program that waits for its standard input.
 pub struct Child(std::process::Child);
 
+#[derive(Clone)]
 pub struct Output {
     pub ending: Ending,
     pub stdout: Vec<u8>,
@@ -144,6 +145,20 @@ pub fn run(command: &mut Command, patience: Duration) -> io::Result<Output> {
     Ok(Child::spawn(command)?.finish(Vec::new(), patience, &Cancel::default(), &mut |_| true))
 }
 
+/// Runs a program on our own standard streams. It stays in our process group, since only that may
+/// read the terminal.
+pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
+    let mut child = {
+        let mut live = lock(&LIVE);
+        let child = command.spawn()?;
+        live.foreground = Some(child.id());
+        child
+    };
+    let status = child.wait();
+    lock(&LIVE).foreground = None;
+    status
+}
+
 impl Output {
     pub fn succeeded(&self) -> bool {
         matches!(self.ending, Ending::Exited(status) if status.success())
@@ -185,10 +200,12 @@ impl Drop for Scratch {
 /// What must be cleared away if the program ends without running destructors.
 struct Live {
     groups: Vec<u32>,
+    foreground: Option<u32>,
     folders: Vec<PathBuf>,
 }
 
-static LIVE: Mutex<Live> = Mutex::new(Live { groups: Vec::new(), folders: Vec::new() });
+static LIVE: Mutex<Live> =
+    Mutex::new(Live { groups: Vec::new(), foreground: None, folders: Vec::new() });
 
 /// Stops every child and removes every temporary folder, whichever thread owns them, and ends the
 /// program.
@@ -213,6 +230,10 @@ pub fn clear_away_on_signal() -> io::Result<()> {
 fn clear_away() -> MutexGuard<'static, Live> {
     let live = lock(&LIVE);
     live.groups.iter().copied().for_each(kill_group);
+    if let Some(child) = live.foreground {
+        // SAFETY: `kill` takes no pointers, and the process is one that we started.
+        unsafe { libc::kill(child.cast_signed(), libc::SIGKILL) };
+    }
     for folder in &live.folders {
         fs::remove_dir_all(folder).ok();
     }

@@ -11,6 +11,7 @@ mod export;
 mod flags;
 mod output;
 mod report;
+mod run;
 mod settings;
 mod sweep;
 mod timeline;
@@ -59,6 +60,8 @@ enum Command {
     Export(export::Arguments),
     /// Print the design as it leaves one stage of the compiler
     Dump(dump::Arguments),
+    /// Run an OpenCL host program, with the simulated design as its only device
+    Run(run::Arguments),
     /// List the built-in parts
     Devices,
     /// Say which tools were found, and how to install the rest
@@ -70,8 +73,13 @@ enum Command {
 }
 
 pub fn main() -> ! {
-    let words = std::env::args_os()
-        .map(|word| word.to_str().and_then(flags::respelled).map_or(word, Into::into));
+    let mut words = Vec::from_iter(std::env::args_os());
+    // What follows `--` is another program's.
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        if let Some(respelled) = word.to_str().and_then(flags::respelled) {
+            *word = respelled.into();
+        }
+    }
     let matches = CommandLine::command().get_matches_from(words);
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let wants_json = matches
@@ -107,6 +115,7 @@ fn run(CommandLine { command, explorer }: CommandLine) -> Done {
         Command::Verify(arguments) => verify::run(arguments),
         Command::Export(arguments) => Ok(export::run(arguments)?),
         Command::Dump(arguments) => dump::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
         Command::Devices => devices::run(),
         Command::Doctor(arguments) => doctor::run(arguments),
         Command::Completions { shell } => {

@@ -76,6 +76,17 @@ pub fn prepare(options: &Options, session: &mut Session) -> Result<Kept, Failure
     })
 }
 
+/// The stages that can refuse a program, for builds of it to start from.
+pub fn check(options: &Options, session: &mut Session) -> Result<Kept, Failure> {
+    let translation = kept::translate(None, options, session)?;
+    after_front_end(translation, options, session, |translation, options| {
+        let device = Device::load(&options.device)?;
+        let mut kept = Kept::new(None, translation, options, &device)?;
+        kept.place(options, &device)?;
+        Ok(kept)
+    })
+}
+
 /// Runs later stages on a thread with a stack to match, and stops waiting if the build is
 /// cancelled.
 fn after_front_end<T: Send + 'static>(

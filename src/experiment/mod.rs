@@ -144,7 +144,7 @@ fn measure(
 }
 
 /// What keeps the call from being faster, as a clause.
-fn limit(design: &Design, run: &Run, hottest: Option<&LoopReport>) -> Option<String> {
+pub fn limit(design: &Design, run: &Run, hottest: Option<&LoopReport>) -> Option<String> {
     let source = hottest.map(|report| &design.program.loops[report.source]);
     let clause = match source.and_then(|source| source.not_vectorised) {
         Some(why) => format!("the loop stays scalar, as {}", not_vectorised(why)),

@@ -8,7 +8,7 @@ use crate::sim::inputs::{assumed_integers, chosen};
 /// A sentence on the inputs that were chosen to suit the program, and on the other integers if a
 /// loop's count may depend on them.
 pub fn assumed_inputs(design: &Design) -> Option<String> {
-    if design.options.runs_bench {
+    if design.options.runs_bench || design.options.launch.is_some() {
         return None;
     }
     let chosen = chosen(design);

@@ -18,7 +18,7 @@ pub const STANDARD_INPUT: &str = "/dev/stdin";
 
 /// The extensions, and the optional features of OpenCL C 3.0, that are built. Clang would claim all
 /// that it knows.
-const OPENCL_EXTENSIONS: [&str; 17] = [
+pub const OPENCL_EXTENSIONS: [&str; 17] = [
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_byte_addressable_store",
@@ -146,6 +146,7 @@ impl CommandLines<'_> {
             // OpenCL 1.2, 6.10: these speak of the device.
             run.add("-D__OPENCL_VERSION__=120 -U__IMAGE_SUPPORT__");
             run.add(&format!("-Xclang -cl-ext=-all,+{}", OPENCL_EXTENSIONS.join(",+")));
+            run.arguments.extend(self.options.opencl_flags.iter().cloned());
         }
         if self.options.fast_math {
             run.add("-fassociative-math -fno-signed-zeros -fno-trapping-math");

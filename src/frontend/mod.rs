@@ -19,6 +19,7 @@ pub mod evidence;
 mod global_uses;
 pub mod globals;
 mod includes;
+pub mod kernels;
 mod layouts;
 mod lexer;
 mod library;
@@ -50,7 +51,7 @@ mod vendor_ip;
 mod work_items;
 mod wrapping;
 
-pub use arguments::{is_compilation_unit, language_of, preprocessor_arguments};
+pub use arguments::{OPENCL_EXTENSIONS, is_compilation_unit, language_of, preprocessor_arguments};
 pub use clang::Clang;
 pub use library::{is_mathematics, unpack_vendor_headers};
 pub use options::Options;
@@ -62,7 +63,7 @@ pub use session::Session;
 pub use sized::{ASSIGNMENT_PROBE, is_sized_operator, is_used as has_sized_types};
 pub use sources::{Sources, as_text, read_text};
 pub use tokens::tokens;
-pub use translate::translate;
+pub use translate::{read, translate};
 pub use translation::{
     Failure, InlineRequest, Language, PipelinedFunction, PragmaOrigin, Translation,
     VariableDirective, VariableRequest,

@@ -26,6 +26,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     pub warnings_are_errors: bool,
     pub cl_std: Option<String>,
+    /// Further flags that a host program has asked for.
+    pub opencl_flags: Vec<String>,
     pub clang: Option<PathBuf>,
     pub fast_math: bool,
     /// Whether some of the top's pointers may lead to the same memory.

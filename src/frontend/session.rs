@@ -15,6 +15,8 @@ use crate::cancel::Cancel;
 use crate::diagnostic::Diagnostic;
 use crate::process::{Child, Output, Scratch};
 
+const MOST_REMEMBERED_BYTES: usize = 64 << 20;
+
 #[derive(Default)]
 pub struct Session {
     waiting: Vec<(Invocation, Child)>,
@@ -22,6 +24,8 @@ pub struct Session {
     used: Vec<Invocation>,
     /// Runtime bitcode in the folder, by the run and the text that made it.
     compiled: FxHashMap<(Invocation, String), PathBuf>,
+    /// What each run gave, by its input. None where files may change, which they mostly do.
+    remembered: Option<FxHashMap<(Invocation, String), Output>>,
     folder: Option<Scratch>,
     cancel: Cancel,
 }
@@ -35,6 +39,11 @@ pub(super) struct Invocation {
 impl Session {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For files that never change. The kernels of one program then share clang's reading of it.
+    pub fn remembering() -> Self {
+        Self { remembered: Some(FxHashMap::default()), ..Self::default() }
     }
 
     /// The builds from now on end when `cancel` is cancelled.
@@ -66,6 +75,7 @@ impl Session {
         }
         self.waiting.clear();
         self.compiled.clear();
+        self.remembered.iter_mut().for_each(FxHashMap::clear);
         let folder =
             Scratch::new().and_then(|folder| library::unpack(folder.path()).map(|()| folder));
         Ok(self.folder.insert(folder.map_err(|error| cannot_write(&error))?).path().to_owned())
@@ -79,12 +89,40 @@ impl Session {
     /// will say so.
     pub(super) fn start(&mut self, invocation: &Invocation) {
         self.note_use(invocation);
-        if !self.waiting.iter().any(|(waiting, _)| waiting == invocation) {
+        let is_waiting = self.waiting.iter().any(|(waiting, _)| waiting == invocation);
+        // What is remembered may need no process at all.
+        if !is_waiting && self.remembered.is_none() {
             self.waiting.extend(invocation.spawn().ok().map(|child| (invocation.clone(), child)));
         }
     }
 
     pub(super) fn run(
+        &mut self,
+        invocation: &Invocation,
+        input: String,
+        keep_going: &mut dyn FnMut(&str) -> bool,
+    ) -> Result<Output, Diagnostic> {
+        let Some(remembered) = &self.remembered else {
+            return self.run_afresh(invocation, input, keep_going);
+        };
+        let key = (invocation.clone(), input.clone());
+        if let Some(output) = remembered.get(&key) {
+            // The run went to its end, so its reader never stopped it.
+            output.stderr.lines().for_each(|line| _ = keep_going(line));
+            return Ok(output.clone());
+        }
+        let output = self.run_afresh(invocation, input, keep_going)?;
+        if let Some(remembered) = self.remembered.as_mut().filter(|_| output.succeeded()) {
+            let sizes = remembered.iter().map(|((_, input), it)| input.len() + it.stdout.len());
+            if sizes.sum::<usize>() > MOST_REMEMBERED_BYTES {
+                remembered.clear();
+            }
+            remembered.insert(key, output.clone());
+        }
+        Ok(output)
+    }
+
+    fn run_afresh(
         &mut self,
         invocation: &Invocation,
         input: String,

@@ -24,32 +24,63 @@ use crate::llvm::{self, Module, Name};
 use crate::process::Output;
 
 pub fn translate(options: &Options, session: &mut Session) -> Result<Translation, Failure> {
+    with_progress(|progress| {
+        let units = read_units(options, &mut progress.sources)?;
+        match units[0].language {
+            Language::Llvm => open_ir(options, progress),
+            _ => with_build(options, session, units, progress, |build| build.run()),
+        }
+    })
+}
+
+/// A whole program as clang reads it, before there is a top.
+pub struct Reading {
+    pub module: Arc<Module>,
+    pub sources: Sources,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Only the first step of [`translate`].
+pub fn read(options: &Options, session: &mut Session) -> Result<Reading, Failure> {
+    with_progress(|progress| {
+        let units = read_units(options, &mut progress.sources)?;
+        let module = with_build(options, session, units, progress, |mut build| {
+            let first = build.with_other_units()?;
+            build.parse(&first, &build.units[0].path.clone())
+        })?;
+        let Failure { diagnostics: warnings, sources, .. } = std::mem::take(progress);
+        Ok(Reading { module, sources, warnings })
+    })
+}
+
+fn with_progress<T>(work: impl FnOnce(&mut Failure) -> Result<T, Stop>) -> Result<T, Failure> {
     let mut progress = Failure::default();
-    let result =
-        read_units(options, &mut progress.sources).and_then(|units| match units[0].language {
-            Language::Llvm => open_ir(options, &mut progress),
-            _ => {
-                let (clang, folder) = (Clang::find(options.clang.as_deref())?, session.begin()?);
-                let is_opencl = units[0].language == Language::OpenCl;
-                let has_assembly = assembly::is_in_program(options);
-                let overlay =
-                    overrides::overlay(options, &folder).map_err(|error| cannot_write(&error))?;
-                let lines = CommandLines {
-                    clang: &clang,
-                    options,
-                    is_opencl,
-                    has_assembly,
-                    reads_sized_types_first: includes::has_sized_types(options),
-                    overlay: overlay.as_deref(),
-                    folder: &folder,
-                };
-                Build { lines, units, session, progress: &mut progress, commands: Vec::new() }.run()
-            }
-        });
-    result.map_err(|Stop(reason)| {
+    work(&mut progress).map_err(|Stop(reason)| {
         progress.diagnostics.extend(reason);
         progress
     })
+}
+
+fn with_build<T>(
+    options: &Options,
+    session: &mut Session,
+    units: Vec<Unit>,
+    progress: &mut Failure,
+    work: impl FnOnce(Build) -> Result<T, Stop>,
+) -> Result<T, Stop> {
+    let clang = Clang::find(options.clang.as_deref())?;
+    let folder = session.begin()?;
+    let overlay = overrides::overlay(options, &folder).map_err(|error| cannot_write(&error))?;
+    let lines = CommandLines {
+        clang: &clang,
+        options,
+        is_opencl: units[0].language == Language::OpenCl,
+        has_assembly: assembly::is_in_program(options),
+        reads_sized_types_first: includes::has_sized_types(options),
+        overlay: overlay.as_deref(),
+        folder: &folder,
+    };
+    work(Build { lines, units, session, progress, commands: Vec::new() })
 }
 
 /// The end of a build, with its reason unless that is already recorded.
@@ -175,10 +206,9 @@ impl Build<'_> {
         self.lines.reads_sized_types_first && self.progress.diagnostics.iter().any(is_clash)
     }
 
-    /// The whole program before optimisation, with as much of the runtime as its top reaches.
-    fn read_program(&mut self) -> Result<(Arc<Module>, Name), Stop> {
-        let Unit { path, language } = self.units[0].clone();
-        let mut first = self.lines.source(language, Product::Text);
+    /// Compiles every file but the first, and gives the run that links them into that.
+    fn with_other_units(&mut self) -> Result<Invocation, Stop> {
+        let mut first = self.lines.source(self.units[0].language, Product::Text);
         for (index, unit) in self.units.clone().iter().enumerate().skip(1) {
             let output = self.compile(
                 &self.lines.source(unit.language, Product::Bitcode),
@@ -188,6 +218,13 @@ impl Build<'_> {
             std::fs::write(&bitcode, output.stdout).map_err(|error| cannot_write(&error))?;
             first.link(&bitcode, false);
         }
+        Ok(first)
+    }
+
+    /// The whole program before optimisation, with as much of the runtime as its top reaches.
+    fn read_program(&mut self) -> Result<(Arc<Module>, Name), Stop> {
+        let path = self.units[0].path.clone();
+        let mut first = self.with_other_units()?;
         let mut module = self.parse(&first, &path)?;
         let marked = self.marked_top(&module)?;
         let requested = self.lines.options.top.as_deref().or(marked.as_deref());

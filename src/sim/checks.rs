@@ -137,6 +137,31 @@ pub fn warnings(
     warnings
 }
 
+/// The first write that missed its array.
+pub fn stray_write(
+    design: &Design,
+    stimulus: &Stimulus,
+    code: &Code,
+    tally: &Tally,
+) -> Option<Diagnostic> {
+    let mut faults: Vec<_> = tally.faults.iter().collect();
+    faults.sort_by_key(|(_, (cycle, _))| *cycle);
+    faults.into_iter().find_map(|(&number, &(cycle, value))| {
+        let (function, op) = code.ops[number as usize];
+        let op = &design.datapath(function).ops[op];
+        let OpKind::Check(check @ Check::Bounds { .. }) = &op.kind else { return None };
+        if design.memory.accesses[op.access?].kind != AccessKind::Store {
+            return None;
+        }
+        let location = op.origin.location;
+        let in_no_array = || {
+            let message = format!("in cycle {cycle} the address {value:#x} lies in no array");
+            Diagnostic::warning(location, message).help("check how the pointer is worked out")
+        };
+        Some(warning(design, stimulus, check, location, cycle, value).unwrap_or_else(in_no_array))
+    })
+}
+
 /// `op` stands for the later of the two accesses, which met `passes` apart.
 fn broken_promise(design: &Design, watch: &Watch, op: &Op, cycle: u64, passes: u64) -> Diagnostic {
     let mut places =
@@ -196,6 +221,9 @@ fn warning(
                 count => format!("{count} elements"),
             };
             let help = match buffer.kind {
+                BufferKind::Argument if design.options.launch.is_some() => {
+                    format!("check the index, and what the host passes for `{name}`")
+                }
                 BufferKind::Argument => format!("check the index, or give a longer array with `--arg {name}=[COUNT]`"),
                 _ => "check the index: the circuit has no guard, and reaches some other word".into(),
             };

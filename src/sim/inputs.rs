@@ -4,6 +4,7 @@
 //! the same data. [`made_up`] chooses the counts and the indices that nobody gives.
 
 mod commas;
+mod launch;
 pub mod made_up;
 pub mod pointers;
 mod sized;
@@ -33,7 +34,7 @@ const USUAL_BYTES: u64 = 256 << 10;
 const ELEMENTS_A_WORK_ITEM: u64 = 16;
 /// The zeros that the pointers inside the host's arrays point to.
 const POINTEE_BYTES: usize = 64 << 10;
-const DDR_BYTES_LIMIT: usize = 1 << 30;
+pub const DDR_BYTES_LIMIT: usize = 1 << 30;
 
 /// Inputs that a test bench has given, as they lie in memory. They take the place of `--arg`s and of
 /// made-up values.
@@ -46,6 +47,10 @@ pub struct Given {
     /// As the call before has left it.
     pub workspace: Option<Vec<u8>>,
     pub shared: Vec<SharedBlock>,
+    /// Those of the arrays whose address is 0.
+    pub null: Vec<BufferId>,
+    /// In place of the one that the design was built with.
+    pub global_size: Option<[u32; 3]>,
 }
 
 /// Memory into which several of the top's pointers lead.
@@ -78,7 +83,10 @@ pub fn stimulus(design: &Design) -> Result<Stimulus, Diagnostic> {
 impl Host {
     pub fn of(design: &Design) -> Result<Self, Diagnostic> {
         refuse_unknown_names(design)?;
-        Self::with(design, &Given::default())
+        match &design.options.launch {
+            Some(launch) => Self::of_launch(design, launch, None),
+            None => Self::with(design, &Given::default()),
+        }
     }
 
     pub fn with(design: &Design, given: &Given) -> Result<Self, Diagnostic> {
@@ -120,6 +128,7 @@ impl Host {
                     Some(bytes) => bytes.clone(),
                     None => scalar(design, index)?,
                 },
+                InputKind::Address(buffer) if given.null.contains(&buffer) => Vec::new(),
                 InputKind::Address(buffer) => {
                     host.array(buffer).map_or(0, |bytes| bytes.start).to_le_bytes().into()
                 }
@@ -128,7 +137,9 @@ impl Host {
                     .program
                     .index_space
                     .iter()
-                    .flat_map(|space| space.global_size[axis].to_le_bytes())
+                    .flat_map(|space| {
+                        given.global_size.unwrap_or(space.global_size)[axis].to_le_bytes()
+                    })
                     .collect(),
             };
         }
@@ -309,6 +320,9 @@ pub fn assumed_integers(design: &Design) -> impl Iterator<Item = (&str, u128)> {
 
 /// The inputs that no `--arg` names, and that are not given their usual values.
 pub fn chosen(design: &Design) -> &[Chosen] {
+    if design.options.launch.is_some() {
+        return &[];
+    }
     design.chosen_inputs.get_or_init(|| made_up::choose(design))
 }
 

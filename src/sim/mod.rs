@@ -77,6 +77,23 @@ pub struct Simulator<'a> {
     machine: Machine,
 }
 
+/// A simulator as after a reset, which can be kept beside the design that it would borrow.
+pub struct Assembled {
+    code: Arc<Code>,
+    machine: Machine,
+}
+
+impl Assembled {
+    pub fn new(design: &Design) -> Self {
+        let Simulator { code, machine, .. } = Simulator::new(design, None);
+        Self { code, machine }
+    }
+
+    pub fn simulator<'a>(&self, design: &'a Design) -> Simulator<'a> {
+        Simulator { design, code: self.code.clone(), machine: self.machine.clone() }
+    }
+}
+
 impl<'a> Simulator<'a> {
     /// As after a reset.
     pub fn new(design: &'a Design, nudge: Option<Nudge>) -> Self {
@@ -144,6 +161,7 @@ impl<'a> Simulator<'a> {
             cycles: cycles(machine),
             ending: ending(design, code, machine),
             warnings: inputs::pointers::aimed_at_zeros(design),
+            stray_write: checks::stray_write(design, stimulus, code, &tally),
             printed: tally.printed(design, code),
             assignments: tally.assignments.by_line(design, code),
             functions: tally.totals(design, code),
@@ -219,6 +237,7 @@ impl<'a> Simulator<'a> {
             };
             fifo.connect(words, stimulus.streams[id].room, code.is_endless);
         }
+        tally.print_limit = stimulus.print_limit.unwrap_or(trace::PRINT_LIMIT);
         machine.pause_percent = design.options.back_pressure;
         machine.begin_call(code, tally);
     }

@@ -29,6 +29,7 @@ pub struct Tally {
     pub assignments: Counts,
     /// The most words that each channel has held in the overview's open span.
     pub peaks: SecondaryMap<ChannelId, u32>,
+    pub print_limit: usize,
     waited: Vec<u64>,
     region_of_op: Vec<usize>,
     prints: Vec<(u32, u64, Vec<u64>)>,
@@ -47,6 +48,7 @@ impl Tally {
             footprints: Footprints::default(),
             assignments: Counts::default(),
             peaks: SecondaryMap::new(),
+            print_limit: PRINT_LIMIT,
             waited: vec![0; code.ops.len()],
             region_of_op: code.ops.iter().map(region).collect(),
             prints: Vec::new(),
@@ -87,7 +89,7 @@ impl Tally {
     }
 
     pub fn print(&mut self, op: u32, cycle: u64, arguments: impl Iterator<Item = u64>) {
-        if self.prints.len() < PRINT_LIMIT {
+        if self.prints.len() < self.print_limit {
             self.prints.push((op, cycle, arguments.collect()));
         }
     }

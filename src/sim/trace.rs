@@ -37,6 +37,8 @@ pub struct Stimulus {
     pub streams: SecondaryMap<ChannelId, PortWords>,
     /// All that the host's bare addresses may reach, where that is known.
     pub shared: Vec<Range<usize>>,
+    /// How many calls of `printf` are kept, if not `PRINT_LIMIT`.
+    pub print_limit: Option<usize>,
     /// Disturbs the floating-point arithmetic, to see what rounding can do to the results.
     pub nudge: Option<Nudge>,
 }
@@ -64,6 +66,8 @@ pub struct Run {
     pub ending: Ending,
     /// One for each place, the first time that it happened.
     pub warnings: Vec<Diagnostic>,
+    /// The first write outside its array, which is also among the warnings.
+    pub stray_write: Option<Diagnostic>,
     /// The first `PRINT_LIMIT` calls of `printf`.
     pub printed: Vec<Printed>,
     /// In the order of their lines. Empty unless the design was built with `counts_assignments`.

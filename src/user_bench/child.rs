@@ -149,7 +149,7 @@ fn outcome(output: Output, complaint: Option<Diagnostic>) -> Outcome {
 }
 
 /// A verdict mostly comes last, so it is the middle that goes.
-fn shortened(text: &[u8]) -> String {
+pub fn shortened(text: &[u8]) -> String {
     let Some(excess) = text.len().checked_sub(MOST_KEPT_BYTES) else {
         return String::from_utf8_lossy(text).into_owned();
     };

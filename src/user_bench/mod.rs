@@ -17,7 +17,7 @@ mod serve;
 mod shared;
 mod slots;
 mod stub;
-mod wire;
+pub mod wire;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,6 +33,7 @@ use crate::sim::inputs::stimulus;
 use crate::sim::series::Outcome;
 use crate::sim::trace::Run;
 use build::{Kernel, Program};
+pub use child::shortened;
 use serve::Server;
 
 pub enum NoRun {

@@ -7,6 +7,8 @@
 //! | An answer | Orders, each of a kind, a slot, a figure, a number of bytes, and those bytes |
 //!
 //! The client sends as many bytes of a slot as it was last told to, at first none.
+//!
+//! The OpenCL driver, `platform/driver.c`, speaks the same messages. It has orders of its own.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -42,6 +44,16 @@ pub enum Order {
     /// These two end an answer.
     Again,
     Return,
+    /// Only the driver obeys the rest. These four each add a slot to its next request: as many
+    /// bytes at the address `figure` as the order's own number says, the string there, the current
+    /// folder, and `figure` bytes of new memory, by their address alone.
+    Fetch,
+    FetchText,
+    FetchFolder,
+    Allocate,
+    Free,
+    /// The function at `figure`, with the order's four numbers as its arguments.
+    Call,
 }
 
 #[derive(Default)]

@@ -19,6 +19,7 @@ pub mod network;
 pub mod operation;
 pub mod output;
 pub mod passes;
+pub mod queue;
 pub mod ranges;
 pub mod remedies;
 pub mod rewrite;

@@ -54,6 +54,7 @@ impl<'a> Body<'a, '_> {
                 if variables.len() == written.len() { variables.get(index) } else { by_name() };
             arguments.push(self.argument(param, variable.copied())?);
         }
+        self.specialise_interface(&mut arguments);
         let declared_result = Describer::new(self.module).declared(result_type, 0);
         if let Some(Type::Sized(format)) = declared_result {
             self.sized_result(format)?;
@@ -251,7 +252,7 @@ impl<'a> Body<'a, '_> {
         };
         let element = split_dimensions(pointee.clone()).0;
         let count = match space {
-            Some(AddressSpace::Local) => Some(self.local_argument_count(name, &pointee)),
+            Some(AddressSpace::Local) => Some(self.local_argument_count(param, name, &pointee)),
             _ => count,
         };
         let whole = match count

@@ -38,6 +38,7 @@ mod vanished;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::opencl::{GLOBAL_SIZE_LIMIT, GROUP_LIMIT, usual_group};
 use self::places::Places;
 use super::dataflow::arrays::stream_arrays;
 use super::dataflow::calls::has_task_at_a_port;
@@ -55,6 +56,7 @@ use crate::directive::Request;
 use crate::frontend::loops::{LoopId, SourceLoop};
 use crate::frontend::{Language, Translation};
 use crate::llvm::{self, Module, Symbol};
+use crate::options::launch::Specialisation;
 use crate::origin::Location;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -70,6 +72,8 @@ pub struct Options {
     pub arguments: Vec<(String, String)>,
     /// The top's pointers that get no buffer of their own, and may lead anywhere in the host's memory.
     pub overlapping: Vec<String>,
+    /// Of the host program's launch, if the design is for one.
+    pub launch: Option<Specialisation>,
 }
 
 pub struct Imported {
@@ -218,6 +222,8 @@ struct Importer<'a> {
     port_variables: Vec<ValueId>,
     /// Present if the top is an OpenCL kernel.
     kernel: Option<work_items::Kernel>,
+    /// The top's parameter for each axis, if the launch has a global offset.
+    global_offsets: Vec<ValueId>,
     /// The values of the functions that are done.
     value_count: usize,
     warnings: Vec<Diagnostic>,
@@ -245,6 +251,7 @@ impl<'a> Importer<'a> {
             exits: Vec::new(),
             port_variables: Vec::new(),
             kernel: None,
+            global_offsets: Vec::new(),
             value_count: 0,
             warnings: Vec::new(),
         }

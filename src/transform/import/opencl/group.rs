@@ -5,6 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::frontend::asks_for_ids;
 use crate::frontend::loops::{LoopKind, SourceLoop};
 use crate::llvm::{self, Call, Meta, Signature, Value, demangled_name};
+use crate::options::launch::Binding;
 use crate::transform::import::access::align_at;
 use crate::transform::import::body::{Body, Lanes};
 use crate::transform::import::types::split_dimensions;
@@ -16,9 +17,9 @@ use crate::transform::ir::{Inst, POINTER_BITS, ValueId};
 use crate::transform::opencl::{Kernel, Query, Sizes};
 
 /// The most work-items in a group.
-const GROUP_LIMIT: u64 = 4096;
+pub const GROUP_LIMIT: u64 = 4096;
 /// Along each dimension, so that an id fits an `int`.
-const GLOBAL_SIZE_LIMIT: u32 = i32::MAX as u32;
+pub const GLOBAL_SIZE_LIMIT: u32 = i32::MAX as u32;
 /// The group of a kernel of no, one, two and three dimensions, where nothing gives its size.
 const USUAL_GROUPS: [[u32; 3]; 4] = [[1, 1, 1], [16, 1, 1], [8, 8, 1], [4, 4, 4]];
 
@@ -58,11 +59,10 @@ pub fn sizes(importer: &Importer, kernel: &llvm::Function) -> Result<Sizes> {
         );
     }
     let dimensions = spanned.max(dimensions_asked_about(importer, kernel)).min(most);
-    let usual = USUAL_GROUPS[dimensions];
-    let fitted = |axis: usize| {
-        options.global_size.map_or(usual[axis], |global| largest_divisor(global[axis], usual[axis]))
-    };
-    let local = required.or(options.local_size).unwrap_or([0, 1, 2].map(fitted));
+    let usual = options
+        .global_size
+        .map_or(USUAL_GROUPS[dimensions], |global| usual_group(dimensions, global));
+    let local = required.or(options.local_size).unwrap_or(usual);
     if !(1..=GROUP_LIMIT)
         .contains(&local.iter().fold(1u64, |items, &extent| items.saturating_mul(extent.into())))
     {
@@ -114,6 +114,11 @@ pub fn sizes(importer: &Importer, kernel: &llvm::Function) -> Result<Sizes> {
     Ok(Sizes { local, global, lanes, dimensions: dimensions.max(1) })
 }
 
+/// The group where nothing gives its size, shrunk to divide the global size.
+pub fn usual_group(dimensions: usize, global: [u32; 3]) -> [u32; 3] {
+    [0, 1, 2].map(|axis| largest_divisor(global[axis], USUAL_GROUPS[dimensions][axis]))
+}
+
 /// A kernel that takes its vector type from the width's macros is wide already.
 fn picks_own_width(importer: &Importer) -> bool {
     let mut lines =
@@ -150,8 +155,9 @@ impl Body<'_, '_> {
     ) -> Result<Option<Lanes>> {
         Ok(Some(match (signature.name, &call.args[..]) {
             ("get_work_dim", []) => {
-                let dimensions = self.kernel()?.sizes.dimensions;
-                vec![self.builder.constant(dimensions as u128, 32)]
+                let spanned = self.kernel()?.sizes.dimensions as u32;
+                let launched = self.importer.options.launch.as_ref().map(|it| it.dimensions);
+                vec![self.builder.constant(launched.unwrap_or(spanned).into(), 32)]
             }
             (name, [axis]) if name.starts_with("get_") => {
                 let axis = self.scalar(axis)?;
@@ -196,6 +202,18 @@ impl Body<'_, '_> {
 
     /// None if there is no such work-item function.
     fn answer(&mut self, name: &str, axis: usize) -> Result<Option<ValueId>> {
+        let answer = self.answer_without_offset(name, axis)?;
+        let offset = self.importer.global_offsets.get(axis).copied();
+        Ok(match (name, answer.zip(offset)) {
+            ("get_global_offset", Some((_, offset))) => Some(offset),
+            ("get_global_id", Some((id, offset))) => {
+                Some(self.builder.without_signed_wrap(Operator::Add, id, offset))
+            }
+            _ => answer,
+        })
+    }
+
+    fn answer_without_offset(&mut self, name: &str, axis: usize) -> Result<Option<ValueId>> {
         let sizes = self.kernel()?.sizes;
         let (local, is_used) =
             (sizes.local.get(axis).copied().unwrap_or(1), axis < sizes.dimensions);
@@ -276,9 +294,9 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    /// How many of its pointee a `__local` argument holds: what `--arg NAME=[COUNT]` says, or one
-    /// for each work-item.
-    pub fn local_argument_count(&self, name: &str, pointee: &Type) -> u64 {
+    /// How many of its pointee a `__local` argument holds: what `--arg NAME=[COUNT]` or the launch
+    /// says, or one for each work-item.
+    pub fn local_argument_count(&self, param: &llvm::Param, name: &str, pointee: &Type) -> u64 {
         let given =
             self.importer.options.arguments.iter().rev().find(|(argument, _)| argument == name);
         let count = given.and_then(|(_, text)| {
@@ -286,6 +304,12 @@ impl Body<'_, '_> {
         });
         let per_pointee = split_dimensions(pointee.clone()).1.iter().product::<u64>().max(1);
         let group = self.importer.kernel.as_ref().map_or(1, |kernel| kernel.sizes.group_items());
-        count.map_or(group, |count| count.div_ceil(per_pointee))
+        let index = self.source.params.iter().position(|other| other.name == param.name);
+        let launch = self.importer.options.launch.as_ref();
+        let unstated = match launch.zip(index).and_then(|(it, index)| it.arguments.get(index)) {
+            Some(Binding::Local { bytes }) => bytes.div_ceil(pointee.bytes().max(1)),
+            _ => group,
+        };
+        count.map_or(unstated, |count| count.div_ceil(per_pointee))
     }
 }

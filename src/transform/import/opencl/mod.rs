@@ -6,9 +6,10 @@
 
 mod arithmetic;
 mod group;
+mod launch;
 mod transfer;
 
-pub use group::sizes;
+pub use group::{GLOBAL_SIZE_LIMIT, GROUP_LIMIT, sizes, usual_group};
 
 use super::body::{Body, Lanes};
 use super::{Result, refusals};
