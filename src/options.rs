@@ -65,6 +65,8 @@ pub struct Options {
     /// the seeded call. They have no flags.
     pub host_build: BuildOptions,
     pub launch: Option<Arc<Launch>>,
+    /// A launch that writes outside its arrays gets a warning, and does not fail.
+    pub allows_stray_writes: bool,
 }
 
 /// Whose default ports the top has: those of Vitis HLS's flow for IP blocks, or for kernels.
@@ -122,6 +124,7 @@ impl Default for Options {
             overlapping: Vec::new(),
             host_build: BuildOptions::default(),
             launch: None,
+            allows_stray_writes: false,
         }
     }
 }

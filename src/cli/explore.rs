@@ -1,9 +1,10 @@
-//! `gatelens [FILE]`: the explorer, or with no file the tour.
+//! `gatelens [FILE]` and `gatelens -- PROGRAM`: the explorer, or with neither the tour.
 
 use std::io::{IsTerminal, stdin, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::BuildFlags;
+use super::run::{HostFlags, placeholder};
 use super::settings::{self, LookFlags};
 use crate::tui::{self, Setup, Tour};
 
@@ -20,6 +21,8 @@ pub struct Arguments {
     /// Where the tour keeps its copies of the lessons [default: ~/gatelens-tour]
     #[arg(long, value_name = "DIR", help_heading = "Explorer")]
     pub tour_folder: Option<PathBuf>,
+    #[command(flatten)]
+    pub host: HostFlags,
 }
 
 pub fn run(arguments: Arguments) -> Result<(), String> {
@@ -28,21 +31,37 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
     }
     // A file that goes away later is waited for, but one that was never there is a slip of the
     // finger.
-    for file in arguments.files.iter().filter(|file| !file.is_dir()) {
+    let setup = Setup::from(arguments);
+    for file in setup.files.iter().filter(|_| setup.host.is_none()).filter(|file| !file.is_dir()) {
         crate::frontend::read_text(file)
             .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
     }
-    tui::explore(arguments.into())
+    tui::explore(setup)
 }
 
 impl From<Arguments> for Setup {
-    fn from(Arguments { files, build, look, tour_folder }: Arguments) -> Self {
+    fn from(Arguments { mut files, build, look, tour_folder, mut host }: Arguments) -> Self {
+        // `--` also comes before a file whose name starts with a dash.
+        if !files.is_empty() || host.program.first().is_some_and(|it| is_source(Path::new(it))) {
+            files.extend(host.program.drain(..).map(PathBuf::from));
+        }
+        let host = host.host();
+        if host.is_some() {
+            files = placeholder();
+        }
         let read_settings = Box::new(move |files: &[PathBuf]| settings::read(files, &build, &look));
         Self {
             files,
+            host,
             read_settings,
             apply_flags: settings::apply_flags,
             tour: Tour::new(tour_folder),
         }
     }
+}
+
+/// A folder in the place of a bare name does not count, since the name may be a command's too.
+fn is_source(path: &Path) -> bool {
+    let is_project = crate::project::is_project(path) && which::which(path).is_err();
+    is_project || crate::frontend::language_of(path).is_some()
 }

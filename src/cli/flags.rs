@@ -86,6 +86,9 @@ pub struct BuildFlags {
     #[arg(long, value_name = "CYCLES", help_heading = "Simulation")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..1 << 48))]
     cycle_limit: Option<u64>,
+    /// Only warn when a host program's launch writes outside its buffers
+    #[arg(long, help_heading = "Simulation")]
+    allow_stray_writes: bool,
     /// Compile only
     #[arg(long, help_heading = "Simulation")]
     no_simulation: bool,
@@ -118,6 +121,7 @@ impl BuildFlags {
         options.back_pressure = flags.back_pressure.unwrap_or(options.back_pressure);
         options.cycle_limit = flags.cycle_limit.unwrap_or(options.cycle_limit);
         options.flow = flags.flow.or(options.flow);
+        options.allows_stray_writes |= flags.allow_stray_writes;
         options.runs_bench |= flags.bench;
         options.bench.files.extend(flags.bench_file);
         options.simulates &= !flags.no_simulation;

@@ -26,7 +26,7 @@ use output::{Done, Failure};
 /// Watch C and OpenCL C become hardware.
 ///
 /// With a file and no command, gatelens opens the explorer and rebuilds on every save. With
-/// neither, it opens the guided tour. Flags override a gatelens.toml beside the source.
+/// `-- PROGRAM` it opens on an OpenCL host program's launches, and with nothing, the guided tour. Flags override a gatelens.toml beside the source.
 #[derive(Parser)]
 #[command(
     name = "gatelens",

@@ -31,10 +31,11 @@ pub struct Arguments {
 #[derive(Clone, Default, clap::Args)]
 pub struct HostFlags {
     /// An OpenCL host program, and its arguments
-    #[arg(last = true, value_name = "PROGRAM")]
+    #[arg(last = true, value_name = "PROGRAM", help_heading = None)]
     pub program: Vec<OsString>,
     /// What the device tells a host program that it is
     #[arg(long, value_name = "TYPE", ignore_case = true, default_value = "accelerator")]
+    #[arg(help_heading = "Simulation")]
     pub device_type: DeviceType,
 }
 

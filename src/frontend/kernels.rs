@@ -33,6 +33,14 @@ pub enum ParameterKind {
     Global,
     Constant,
     Local,
+    Image,
+    Sampler,
+}
+
+impl KernelSignature {
+    pub fn takes(&self, kind: ParameterKind) -> bool {
+        self.parameters.iter().any(|parameter| parameter.kind == kind)
+    }
 }
 
 /// In the order of the source.
@@ -67,7 +75,10 @@ fn signature(module: &Module, kernel: &Function) -> KernelSignature {
 fn parameter(module: &Module, kernel: &Function, index: usize, param: &Param) -> KernelParameter {
     let recorded = |list| module.tuple(kernel.attachment(list)).nth(index);
     let text = |list| recorded(list).and_then(Meta::as_text).unwrap_or_default();
+    let base_type = text("kernel_arg_base_type");
     let kind = match recorded("kernel_arg_addr_space").and_then(Meta::as_number) {
+        _ if base_type == "sampler_t" => ParameterKind::Sampler,
+        _ if base_type.starts_with("image") && base_type.ends_with("_t") => ParameterKind::Image,
         Some(1) => ParameterKind::Global,
         Some(2) => ParameterKind::Constant,
         Some(LOCAL_SPACE) => ParameterKind::Local,

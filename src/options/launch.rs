@@ -23,7 +23,7 @@ pub struct BuildOptions {
 }
 
 /// A host's program, as files.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KernelSource {
     pub files: Vec<PathBuf>,
     pub build: BuildOptions,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::options::launch::BuildOptions;
 
-/// They permit what gatelens has no use for, or ask for what it does anyway.
+/// They permit what gatelens has no use for, or ask for what a design has anyway.
 const WITHOUT_EFFECT: [&str; 9] = [
     "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",

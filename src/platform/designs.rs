@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::compile::{Kept, compile_from};
 use crate::design::Design;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::explain::names;
 use crate::frontend::loops::{LoopId, LoopKind};
 use crate::frontend::{Failure, Session};
@@ -98,9 +98,13 @@ impl Simulated {
     pub fn fault(&self) -> Option<Diagnostic> {
         let Self { design, run, .. } = self;
         let kernel = &design.translation.top_name;
-        if let Some(write) = &run.stray_write {
+        if let Some(write) =
+            run.stray_write.as_ref().filter(|_| !design.options.allows_stray_writes)
+        {
             let message = format!("`{kernel}` writes outside its memory: {}", write.message);
-            return Some(Diagnostic { severity: Severity::Error, message, ..write.clone() });
+            let advice = write.help.as_deref().unwrap_or_default();
+            let help = format!("{advice}; with --allow-stray-writes the launch goes on");
+            return Some(Diagnostic::error(write.location, message).help(help));
         }
         let start = design.program.functions[design.program.top].location;
         match run.ending {

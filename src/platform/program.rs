@@ -17,7 +17,7 @@ use super::status::{Result, Status};
 use super::{Platform, Start, build_options};
 use crate::compile::{self, stage_options};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::frontend::kernels::{KernelSignature, signatures};
+use crate::frontend::kernels::{KernelSignature, ParameterKind, signatures};
 use crate::frontend::{self, Failure, Session, Sources};
 use crate::native::workshop::cannot_write;
 
@@ -148,7 +148,13 @@ pub fn build(
             attempted.kernel = Some(signature.name.clone());
             if binary.kind == BinaryKind::Executable {
                 let options = platform.options.with_source(&files.copied, Some(&signature.name));
-                let designs = Designs::from_stages(compile::check(&options, session)?);
+                // A sampler alone does no harm. The host can make none, and so cannot launch it.
+                let is_moot = signature.takes(ParameterKind::Sampler)
+                    && !signature.takes(ParameterKind::Image);
+                let designs = match is_moot {
+                    true => Designs::default(),
+                    false => Designs::from_stages(compile::check(&options, session)?),
+                };
                 kernels.push(BuiltKernel { signature: Arc::new(signature), designs });
             }
         }

@@ -15,6 +15,7 @@ pub enum Status {
     ExecStatusErrorForEventsInWaitList = -14,
     CompileProgramFailure = -15,
     LinkProgramFailure = -17,
+    KernelArgInfoNotAvailable = -19,
     InvalidValue = -30,
     InvalidDeviceType = -31,
     InvalidPlatform = -32,

@@ -39,8 +39,8 @@ pub struct Opened {
 
 /// Takes the files of a command line. One may be a project, and the rest are then further sources.
 pub fn open_files(files: &[PathBuf]) -> Result<Opened, Mistake> {
-    let is_project = |path: &PathBuf| path.is_dir() || Kind::of(path).is_some();
-    let (projects, sources): (Vec<_>, Vec<_>) = files.iter().cloned().partition(is_project);
+    let (projects, sources): (Vec<_>, Vec<_>) =
+        files.iter().cloned().partition(|path| is_project(path));
     let given = match &projects[..] {
         [] => {
             let source = sources.first().cloned().unwrap_or_default();
@@ -62,6 +62,10 @@ pub fn open_files(files: &[PathBuf]) -> Result<Opened, Mistake> {
     let name = project.path().file_name().unwrap_or_default();
     let source = if given.is_dir() { given.join(name) } else { given.clone() };
     Ok(Opened { options, source })
+}
+
+pub fn is_project(path: &Path) -> bool {
+    path.is_dir() || Kind::of(path).is_some()
 }
 
 /// The files beside the design's sources whose saving matters.

@@ -16,6 +16,8 @@ use crate::frontend::passes::holders_of;
 use crate::frontend::{Failure, Session};
 use crate::options::Options;
 use crate::origin::Location;
+use crate::platform::log::Log;
+use crate::platform::{self, HostProgram};
 use crate::sim::assignments::Assignments;
 use crate::sim::series::{KeptCall, Series};
 use crate::sim::trace::{Ending, Run};
@@ -42,10 +44,12 @@ pub enum Lane {
     /// The build of a sweep's row that is being pinned, and what is drawn of the baseline.
     Pins,
     Twins,
+    /// All of a host program's launches, with the latest source.
+    Queue,
 }
 
 impl Lane {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Builds,
         Self::Trials,
         Self::Replays,
@@ -55,6 +59,7 @@ impl Lane {
         Self::Bars,
         Self::Pins,
         Self::Twins,
+        Self::Queue,
     ];
 }
 
@@ -82,6 +87,16 @@ pub enum Job {
         design: Arc<Design>,
         series: Arc<Series>,
         call: Arc<KeptCall>,
+    },
+    /// Runs a host program, until it ends or `stop` ends it.
+    Host {
+        program: HostProgram,
+        options: Box<Options>,
+        stop: Cancel,
+    },
+    Queue {
+        log: Arc<Log>,
+        options: Box<Options>,
     },
     Replay {
         design: Arc<Design>,
@@ -118,6 +133,8 @@ pub enum Report {
     Simulated(Result<Arc<Run>, Diagnostic>),
     Tried(usize, Box<Result<Measured, String>>),
     Called(Arc<Run>),
+    Recorded(Result<Arc<Log>, Diagnostic>),
+    Timed(Option<Arc<Log>>),
     TriedDepths(Option<LeastDepth>),
     Replayed(Box<Replayed>),
     Walked(Result<Vec<Walk>, String>),
@@ -159,6 +176,8 @@ impl Job {
             Self::Trials { .. } | Self::Depths { .. } => Lane::Trials,
             Self::Replay { .. } => Lane::Replays,
             Self::Call { .. } => Lane::Ranges,
+            Self::Host { .. } => Lane::Builds,
+            Self::Queue { .. } => Lane::Queue,
         }
     }
 
@@ -195,6 +214,14 @@ impl Job {
             }
             Self::Call { design, series, call } => {
                 report(Report::Called(Arc::new(call.run(&design, &series, cancel))));
+            }
+            Self::Host { program, options, stop } => {
+                let also = stop.clone();
+                session.canceller().listen(move || also.cancel());
+                report(Report::Recorded(platform::record(&program, &options, &stop).map(Arc::new)));
+            }
+            Self::Queue { log, options } => {
+                report(Report::Timed(platform::replay(&log, &options, session).map(Arc::new)));
             }
             Self::Depths { design, run, fifo } => {
                 report(Report::TriedDepths(LeastDepth::find(&design, &run, fifo, cancel)));

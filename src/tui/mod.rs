@@ -43,12 +43,15 @@ use self::terminal::Terminal;
 use self::watcher::Watcher;
 use self::worker::{Ticket, Worker};
 use crate::options::Options;
+use crate::platform::HostProgram;
 use crate::project::Mistake;
 
 /// What the command line hands over. It keeps the syntax of flags and settings to itself.
 pub struct Setup {
     /// Empty to start the tour.
     pub files: Vec<PathBuf>,
+    /// Its kernels take the place of `files`, once it has run.
+    pub host: Option<HostProgram>,
     pub read_settings: ReadSettings,
     pub apply_flags: fn(&[String], &mut Options) -> Result<(), String>,
     pub tour: Tour,

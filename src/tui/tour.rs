@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
+use crate::platform::{DeviceType, HostProgram, Start};
 use crate::views::document::{Document, Line, Role};
 use crate::views::text::marked_up;
 
@@ -23,6 +24,8 @@ pub struct Tour {
 #[derive(Deserialize)]
 pub(super) struct Lesson {
     pub file: String,
+    /// An OpenCL host program in `samples/hosts`, which `r` compiles and runs.
+    pub host: Option<String>,
     pub title: String,
     /// Text on the line where the cursor starts.
     pub start: String,
@@ -53,12 +56,17 @@ impl Tour {
     /// The path of a lesson's copy. A copy that is already there is left as it is.
     pub(super) fn open(&self, lesson: usize) -> Result<PathBuf, String> {
         let name = self.lessons[lesson].file.as_str();
-        let copy = |name| match File::create_new(self.folder.join(name)) {
+        let host = self.lessons[lesson].host.as_ref().map(|name| format!("hosts/{name}"));
+        let copy = |name: &str| match File::create_new(
+            self.folder.join(name.trim_start_matches("hosts/")),
+        ) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
             file => file?.write_all(sample(name).as_bytes()),
         };
         fs::create_dir_all(&self.folder)
-            .and_then(|()| [name, "gatelens.toml"].into_iter().try_for_each(copy))
+            .and_then(|()| {
+                [name, "gatelens.toml"].into_iter().chain(host.as_deref()).try_for_each(copy)
+            })
             .map_err(|error| {
                 format!(
                     "cannot copy the lesson to {}: {error}. Name another folder with --tour-folder",
@@ -66,6 +74,12 @@ impl Tour {
                 )
             })?;
         Ok(self.folder.join(name))
+    }
+
+    pub(super) fn host(&self, lesson: usize) -> Option<HostProgram> {
+        let source =
+            std::path::absolute(self.folder.join(self.lessons[lesson].host.as_ref()?)).ok()?;
+        Some(HostProgram { start: Start::Source(source), device_type: DeviceType::default() })
     }
 
     pub(super) fn document(&self, index: usize) -> Document {

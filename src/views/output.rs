@@ -3,8 +3,9 @@
 
 use super::document::{Document, Line, Link, Role};
 use super::text::{counted, grouped};
+use super::wording::section;
 use crate::explain::bench::summary;
-use crate::sim::series::Series;
+use crate::sim::series::{Outcome, Series};
 use crate::sim::trace::{PRINT_LIMIT, Run};
 
 pub fn document(run: Option<&Run>) -> Document {
@@ -45,12 +46,25 @@ pub fn document(run: Option<&Run>) -> Document {
 
 /// What the design printed is among it.
 fn of_bench(series: &Series) -> Document {
-    let outcome = &series.outcome;
+    Document::new(summary(series), printed_by("The test bench", &series.outcome))
+}
+
+/// A host program's output is from when it ran. That of the launch on show is up to date.
+pub fn of_host(outcome: &Outcome, run: Option<&Run>) -> Document {
+    let mut lines = printed_by("The host program", outcome);
+    if run.is_some_and(|run| !run.printed.is_empty()) {
+        lines.extend(section("This launch, by cycle"));
+        lines.extend(document(run).lines);
+    }
+    Document::new("the host program", lines)
+}
+
+fn printed_by(program: &str, outcome: &Outcome) -> Vec<Line> {
     let mut lines: Vec<_> =
         outcome.output.lines().map(|line| Line::new(line, Role::Plain)).collect();
     lines.extend(outcome.errors.lines().map(|line| Line::new(line, Role::Warning)));
     if lines.is_empty() {
-        lines.push(Line::prose("The test bench printed nothing.", Role::Muted));
+        lines.push(Line::prose(format!("{program} printed nothing."), Role::Muted));
     }
-    Document::new(summary(series), lines)
+    lines
 }

@@ -75,6 +75,10 @@ pub fn set_argument(call: &mut Call) -> Result<()> {
             require(bytes > 0, Status::InvalidArgSize)?;
             Argument::Other(Passed::Local { bytes })
         }
+        // The device has made none.
+        ParameterKind::Image => return Err(Status::InvalidMemObject),
+        ParameterKind::Sampler if bytes != WORD_BYTES => return Err(Status::InvalidArgSize),
+        ParameterKind::Sampler => return Err(Status::InvalidSampler),
         ParameterKind::Global | ParameterKind::Constant => {
             require(bytes == WORD_BYTES, Status::InvalidArgSize)?;
             // Either pointer may be null.
@@ -110,15 +114,21 @@ pub fn info(call: &mut Call) -> Result<()> {
 
 pub fn argument_info(call: &mut Call) -> Result<()> {
     let [handle, index, name] = call.client.arguments();
-    let parameter = call.state.objects.get::<Kernel>(handle)?.parameter(index)?;
+    let kernel = call.state.objects.get::<Kernel>(handle)?;
+    let parameter = kernel.parameter(index)?;
+    let binary = &call.state.objects.get::<Program>(kernel.program)?.binary;
+    let mut units = binary.iter().flat_map(|binary| &binary.units);
+    let is_kept =
+        units.any(|unit| unit.options.split_whitespace().any(|it| it == "-cl-kernel-arg-info"));
     let bit_of =
         |word: &String| TYPE_QUALIFIERS.iter().position(|it| it == word).map(|bit| 1 << bit);
     call.reply(match name {
+        0x1196..=0x119A if !is_kept => return Err(Status::KernelArgInfoNotAvailable),
         0x1196 /* ADDRESS_QUALIFIER */ => Uint(match parameter.kind {
-            ParameterKind::Global => 0x119B,
+            ParameterKind::Global | ParameterKind::Image => 0x119B,
             ParameterKind::Local => 0x119C,
             ParameterKind::Constant => 0x119D,
-            ParameterKind::Value { .. } => 0x119E,
+            ParameterKind::Value { .. } | ParameterKind::Sampler => 0x119E,
         }),
         0x1197 /* ACCESS_QUALIFIER, which only images have */ => Uint(ACCESS_NONE),
         0x1198 /* TYPE_NAME */ => Text(parameter.type_name.clone()),

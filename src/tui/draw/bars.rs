@@ -91,6 +91,7 @@ pub fn figures(explorer: &Explorer) -> Vec<Line> {
     });
     let figures = [
         verdict.or(explorer.builds.bench_is_broken.then(|| Line::new("FAIL", Role::Error))),
+        explorer.host.place().map(|place| Line::new(place, Role::Muted)),
         endless.map(|run| Line::new(format!("over {} cycles", grouped(run.cycles)), Role::Warning)),
         stuck.map(|run| {
             Line::new(format!("deadlock after {} cycles", grouped(run.cycles)), Role::Error)
@@ -258,6 +259,7 @@ fn paint_status(explorer: &Explorer, screen: &mut Buffer) {
 fn progress(explorer: &Explorer) -> Line {
     let builds = &explorer.builds;
     let work = match (builds.activity, explorer.trial_progress()) {
+        (Activity::RunningHost, _) => " the host program runs… Esc stops it ".into(),
         (Activity::Compiling, _) => " compiling… ".into(),
         (Activity::Simulating(0), _) => " simulating… ".into(),
         (Activity::Simulating(cycles), _) => format!(" cycle {}… Esc cancels ", grouped(cycles)),

@@ -26,6 +26,9 @@ impl Explorer {
     }
 
     pub(super) fn step_call(&mut self, direction: Direction) {
+        if self.step_launch(direction) {
+            return;
+        }
         let bench = self.builds.run.as_ref().and_then(|run| run.bench.clone());
         let Some((design, (series, shown))) = self.design().zip(bench) else {
             return self.complain("There is only the one call. r runs a test bench.");

@@ -37,6 +37,7 @@ const NOTICEABLE: Duration = Duration::from_secs(1);
 pub enum Activity {
     #[default]
     Idle,
+    RunningHost,
     Compiling,
     /// With the cycles so far.
     Simulating(u64),
@@ -88,7 +89,7 @@ impl Builds {
             Activity::Simulating(0) => {
                 self.requested.is_some_and(|start| start.elapsed() > self.took + NOTICEABLE)
             }
-            Activity::Simulating(_) => true,
+            Activity::Simulating(_) | Activity::RunningHost => true,
         }
     }
 
@@ -124,6 +125,9 @@ impl Explorer {
     }
 
     pub(super) fn rebuild(&mut self) {
+        if self.awaits_host() {
+            return self.run_host();
+        }
         let earlier = self
             .builds
             .baseline
@@ -154,6 +158,9 @@ impl Explorer {
     }
 
     pub(super) fn cancel_build(&mut self) {
+        if self.builds.activity == Activity::RunningHost {
+            return self.host.stop();
+        }
         self.effects.push(Effect::Cancel(Lane::Builds));
         if self.builds.activity != Activity::Compiling {
             self.show_in_timeline(vec![Line::prose(
@@ -180,6 +187,7 @@ impl Explorer {
             .map(PathBuf::from)
             .chain(named.map(PathBuf::from))
             .chain(project::watched_files(&self.options))
+            .chain(self.host.files())
             .chain([self.settings.path.clone()]);
         let files = self
             .options
@@ -200,6 +208,7 @@ impl Explorer {
 
     pub fn files_changed(&mut self) {
         self.builds.owes_a_save = true;
+        self.host.note_save();
         // A remedy's pragma is tied to a line, which may have moved.
         self.tried.clear();
         if !std::mem::take(&mut self.options.tried_pragmas).is_empty() {
@@ -243,7 +252,8 @@ impl Explorer {
 
     /// New options in the file replace what was changed from inside.
     pub(super) fn reread_settings(&mut self) -> Result<(), Mistake> {
-        let settings = (self.setup.read_settings)(&self.setup.files)?;
+        let mut settings = (self.setup.read_settings)(&self.setup.files)?;
+        settings.options = self.host.dress(&settings.options);
         if settings.theme != self.settings.theme {
             self.theme =
                 Theme::load(settings.theme.as_deref().unwrap_or(DEFAULT_THEME), self.depth)?;
@@ -266,6 +276,8 @@ impl Explorer {
             Report::Simulated(run) => self.take_run(run),
             Report::Tried(index, result) => self.take_trial(index, *result),
             Report::Called(run) => self.take_call(run),
+            Report::Recorded(recording) => self.take_recording(recording),
+            Report::Timed(queue) => self.take_queue(queue),
             Report::TriedDepths(found) => self.take_depths(found),
             Report::Replayed(replayed) => self.take_replay(*replayed),
             Report::Extras(extras) => self.builds.extras = Some(*extras),
@@ -431,6 +443,7 @@ impl Explorer {
                     self.builds.bench_is_broken = true;
                     self.complain("The test bench has not run. The Timeline pane says why.");
                 }
+                self.host.shows_queue = false;
                 return self.show_in_timeline(source::diagnostic_lines(&error));
             }
         };
@@ -472,6 +485,7 @@ impl Explorer {
             self.effects.push(Effect::Start(job));
         }
         self.show_run(run);
+        self.follow_with_queue();
     }
 
     pub(super) fn show_run(&mut self, run: Arc<Run>) {

@@ -8,6 +8,7 @@ mod builds;
 mod comparison;
 mod diagrams;
 mod frame;
+mod host;
 mod navigation;
 mod panel;
 mod passes;
@@ -28,6 +29,7 @@ use self::builds::Builds;
 use self::comparison::Comparison;
 use self::diagrams::DatapathMode;
 pub use self::frame::Frame;
+use self::host::Host;
 use self::navigation::Place;
 use self::panel::Topic;
 use self::passes::Passes;
@@ -69,6 +71,7 @@ pub struct Explorer {
     depth: Depth,
     pub builds: Builds,
     pub clock: Clock,
+    pub host: Host,
 
     /// By [`PaneId`].
     pub panes: [Pane; 7],
@@ -121,6 +124,7 @@ impl Explorer {
             depth,
             builds: Builds::default(),
             clock: Clock::default(),
+            host: Host::default(),
             panes: Default::default(),
             arrangement: Arrangement::default(),
             frame: Frame::default(),
@@ -258,6 +262,7 @@ impl Explorer {
             Command::Baseline => self.toggle_baseline(),
             Command::Compare => self.toggle_comparison(),
 
+            Command::Bench if self.setup.host.is_some() => self.run_host(),
             Command::Bench => self.toggle_bench(),
             Command::Call(direction) => self.step_call(direction),
             Command::Cycle(direction) => self.step_cycle(direction),
@@ -334,6 +339,7 @@ impl Explorer {
             _ if self.clock.moment.is_some() => {
                 vec![Cycle(forward), Play, Iteration(forward), Stall, Contents, Cancel]
             }
+            PaneId::Timeline if self.host.shows_queue => vec![Follow, Call(forward), Output],
             PaneId::Source => vec![Why, Edit, Follow, Fate],
             PaneId::Ir => vec![Why, Explain, Pass(forward), Unoptimised, CallSite],
             PaneId::Datapath => vec![Why, Explain, DatapathMode, Unfold],

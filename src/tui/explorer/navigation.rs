@@ -117,6 +117,9 @@ impl Explorer {
         if self.is_panel_focused {
             return self.take_choice();
         }
+        if self.focus() == PaneId::Timeline && self.host.shows_queue {
+            return self.enter_launch();
+        }
         let Some(design) = self.design() else { return };
         let links = [self.selection.clone(), self.selected_work()].concat();
         let callee = links.iter().find_map(|link| {
@@ -199,6 +202,9 @@ impl Explorer {
     }
 
     pub(super) fn come_back(&mut self) {
+        if self.trail.is_empty() && self.show_queue() {
+            return;
+        }
         let (Some(place), Some(design)) = (self.trail.pop(), self.design()) else {
             return self.complain("Nothing was followed, so there is nowhere to come back to.");
         };

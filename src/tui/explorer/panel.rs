@@ -178,6 +178,9 @@ impl Explorer {
                 history::document(&self.builds.history, self.builds.baseline_number())
             }
             (Topic::Log, _) => self.build_log(),
+            (Topic::Output, _) if let Some(log) = &self.host.recording => {
+                output::of_host(&log.outcome, self.builds.run.as_deref())
+            }
             (_, Some(design)) => self.document_of(topic, design),
             (_, None) => notice("There is no design yet."),
         };

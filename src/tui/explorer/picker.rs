@@ -89,6 +89,7 @@ impl Explorer {
                 self.set_focus(PaneId::Ir);
             }
             (Pick::Copy(_), None) => {}
+            (Pick::Top(name), _) if self.options.launch.is_some() => self.show_kernel(&name),
             (Pick::Top(name), _) => {
                 // What was said of the old top's arguments, buffers and loops would be errors in
                 // the new one.

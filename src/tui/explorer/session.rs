@@ -104,11 +104,14 @@ impl Explorer {
             Ok(path) => self.setup.files = vec![path],
             Err(why) => return self.complain(why),
         }
+        self.setup.host = self.setup.tour.host(lesson);
+        self.host = Default::default();
         self.close_panel();
         self.forget_time();
         self.forget_passes();
         self.leave_comparison();
-        self.effects.extend([Lane::Pins, Lane::Bars, Lane::Extras].map(Effect::Cancel));
+        self.effects
+            .extend([Lane::Pins, Lane::Bars, Lane::Extras, Lane::Queue].map(Effect::Cancel));
         (self.lesson, self.lesson_text) = (Some(lesson), Some(self.setup.tour.document(lesson)));
         self.builds = Builds::after(self.builds.number);
         (self.search, self.selection, self.trail, self.folding, self.datapath_mode, self.clock) =
@@ -143,7 +146,10 @@ impl Explorer {
 
     /// Under the first name that no file has.
     fn save_beside_source(&mut self, extension: &str, text: &str) {
-        let source = self.options.files[0].clone();
+        // A host's sources may be temporary.
+        let source =
+            if self.setup.host.is_some() { &self.setup.files } else { &self.options.files };
+        let source = source[0].clone();
         for number in 1.. {
             let path = source.with_extension(if number == 1 {
                 extension.into()

@@ -41,6 +41,9 @@ impl Explorer {
             self.clock.window.map(|window| Window { cursor: None, first_cycle: 0, ..window });
         self.clock = Clock { window, ..Clock::default() };
         self.effects.push(Effect::Cancel(Lane::Replays));
+        if self.host.shows_queue {
+            return;
+        }
         let text = if self.options.simulates {
             "Simulating…"
         } else {
@@ -50,6 +53,9 @@ impl Explorer {
     }
 
     pub(super) fn start_time(&mut self) {
+        if self.host.shows_queue {
+            return;
+        }
         // Processes are best seen side by side, over the whole call.
         let has_processes = self.design().is_some_and(|design| design.program.has_processes());
         let cycles_per_cell = if has_processes { u64::MAX } else { 1 };
@@ -72,7 +78,7 @@ impl Explorer {
     }
 
     fn window(&self) -> Option<Window> {
-        self.clock.window.filter(|_| self.builds.run.is_some())
+        self.clock.window.filter(|_| self.builds.run.is_some() && !self.host.shows_queue)
     }
 
     fn replay(&mut self, mut window: Window, seek: Option<Seek>) {
@@ -95,6 +101,7 @@ impl Explorer {
     }
 
     pub(super) fn refit_timeline(&mut self) {
+        self.refit_queue();
         let is_unfit = |window: &Window| {
             (window.cells, window.folding) != (self.timeline_cells(window), self.folding)
         };
@@ -194,6 +201,7 @@ impl Explorer {
 
     /// The window, or else a word on why there is none.
     fn window_to_change(&mut self) -> Option<Window> {
+        self.leave_queue();
         if self.window().is_none() {
             self.complain("There is no simulated call yet.");
         }
@@ -245,6 +253,11 @@ impl Explorer {
 
     /// Around the cursor, or towards where the selection ran.
     pub(super) fn zoom_time(&mut self, direction: Direction) {
+        match direction {
+            Direction::Forward if self.host.shows_queue => return self.enter_launch(),
+            Direction::Back if self.shows_whole_call() && self.show_queue() => return,
+            _ => {}
+        }
         let Some(window) = self.window_to_change() else { return };
         let (cycles_per_cell, shows_operations) = match (direction, window.cycles_per_cell) {
             (Direction::Forward, cycles) => (cycles.div_ceil(ZOOM_FACTOR), cycles == 1),
@@ -268,6 +281,13 @@ impl Explorer {
             .filter(|&(cycle, _)| cycle == first_cycle)
             .map(|(_, seek)| seek);
         self.replay(Window { first_cycle, cycles_per_cell, shows_operations, ..window }, seek);
+    }
+
+    /// Or more, or nothing at all.
+    fn shows_whole_call(&self) -> bool {
+        let Some((window, run)) = self.window().zip(self.builds.run.as_ref()) else { return true };
+        let is_coarsest = window.cycles_per_cell > 1 || !window.shows_operations;
+        is_coarsest && window.cells as u64 * window.cycles_per_cell >= run.cycles
     }
 
     /// For a hand-out: the datapath as bars, and the timeline with its tables.
