@@ -63,7 +63,7 @@ pub struct Options {
     pub overlapping: Vec<String>,
     /// What an OpenCL host program builds the source with, and the launch that takes the place of
     /// the seeded call. They have no flags.
-    pub host_build: BuildOptions,
+    pub host_build: Option<BuildOptions>,
     pub launch: Option<Arc<Launch>>,
     /// A launch that writes outside its arrays gets a warning, and does not fail.
     pub allows_stray_writes: bool,
@@ -122,7 +122,7 @@ impl Default for Options {
             bench: Bench::default(),
             runs_bench: false,
             overlapping: Vec::new(),
-            host_build: BuildOptions::default(),
+            host_build: None,
             launch: None,
             allows_stray_writes: false,
         }

@@ -1,10 +1,11 @@
 //! `cargo bench -- [PART]... [FILE]... [-- FLAGS]` measures gatelens against a yardstick in the
 //! same run, so that the ratios carry over between computers. The parts are `explorer`, `sized`,
-//! `keys`, `compile`, `simulate`, `scale`, `calls` and `circuits`; with none, all but the last run. Files replace the samples,
+//! `keys`, `compile`, `simulate`, `scale`, `calls`, `launches` and `circuits`; with none, all but the last run. Files replace the samples,
 //! and flags go to every command on them.
 
 mod calls;
 mod explorer;
+mod launches;
 mod scale;
 mod simulate;
 
@@ -13,8 +14,8 @@ use std::process::{Command, Output};
 use std::time::Instant;
 
 const GATELENS: &str = env!("CARGO_BIN_EXE_gatelens");
-const PARTS: [&str; 8] =
-    ["explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "circuits"];
+const PARTS: [&str; 9] =
+    ["explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "launches", "circuits"];
 const SAMPLES: [&str; 4] = ["scale.c", "fir.c", "matmul.c", "histogram.c"];
 const REPEATS: usize = 7;
 
@@ -39,7 +40,7 @@ fn main() {
         flags: flags.iter().skip(1).cloned().collect(),
     };
     let kernels: Vec<_> = files.into_iter().map(kernel).collect();
-    for &part in if parts.is_empty() { &PARTS[..6] } else { &parts } {
+    for &part in if parts.is_empty() { &PARTS[..8] } else { &parts } {
         match part {
             "explorer" => explorer::measure_saves(),
             "sized" => explorer::measure_sized_saves(),
@@ -48,6 +49,7 @@ fn main() {
             "simulate" => simulate::measure(&kernels),
             "scale" => scale::measure(),
             "calls" => calls::measure(),
+            "launches" => launches::measure(),
             _ => circuits(&kernels),
         }
         println!();

@@ -11,7 +11,7 @@ use crate::transform::{self, import};
 
 pub fn frontend(options: &Options) -> frontend::Options {
     let loop_widths = options.loop_widths.iter().cloned();
-    let host = &options.host_build;
+    let host = options.host_build.clone().unwrap_or_default();
     // Of two definitions the user's counts, so that a sweep can vary a host's macro.
     let is_the_users =
         |define: &String| options.defines.iter().any(|own| macro_name(own) == macro_name(define));
@@ -31,6 +31,7 @@ pub fn frontend(options: &Options) -> frontend::Options {
         include_dirs: [&host.include_dirs[..], &options.include_dirs].concat(),
         warnings_are_errors: options.warnings_are_errors || host.warnings_are_errors,
         cl_std: options.cl_std.clone().or(host.cl_std.clone()),
+        is_of_a_host: options.host_build.is_some(),
         opencl_flags: host.clang_flags.clone(),
         clang: options.clang.clone(),
         fast_math: options.fast_math || host.fast_math,
@@ -55,7 +56,7 @@ pub fn import(options: &Options) -> import::Options {
 /// The part and the clock matter to it only through the latencies of floating-point units.
 pub fn transform(options: &Options, device: &Device) -> transform::Options {
     let mut reorderable = Vec::new();
-    if options.fast_math || options.host_build.fast_math {
+    if options.fast_math || options.host_build.as_ref().is_some_and(|host| host.fast_math) {
         for format in [Format::Half, Format::Single, Format::Double] {
             for operation in [FloatOp::Add(format), FloatOp::Mul(format)] {
                 let latency =

@@ -88,10 +88,12 @@ pub fn preprocessor_arguments(options: &Options) -> Vec<String> {
     let is_width_given =
         options.defines.iter().any(|define| define.split('=').next() == Some("VECTOR_WIDTH"));
     let mut arguments = vec!["-D__SYNTHESIS__".to_owned()];
-    arguments.extend((!is_width_given).then(|| format!("-DVECTOR_WIDTH={}", options.width)));
-    arguments.extend(
-        (!is_given("PREF_VECT_SIZE_")).then(|| format!("-DPREF_VECT_SIZE_{}", options.width)),
-    );
+    if !is_width_given && !options.is_of_a_host {
+        arguments.push(format!("-DVECTOR_WIDTH={}", options.width));
+    }
+    if !is_given("PREF_VECT_SIZE_") && !options.is_of_a_host {
+        arguments.push(format!("-DPREF_VECT_SIZE_{}", options.width));
+    }
     arguments.extend(
         options
             .defines

@@ -26,7 +26,9 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     pub warnings_are_errors: bool,
     pub cl_std: Option<String>,
-    /// Further flags that a host program has asked for.
+    /// A host program builds it, and may have its own use for the names of the width's macros.
+    pub is_of_a_host: bool,
+    /// Further flags that the host has asked for.
     pub opencl_flags: Vec<String>,
     pub clang: Option<PathBuf>,
     pub fast_math: bool,

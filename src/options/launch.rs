@@ -129,7 +129,7 @@ impl Options {
         Self {
             files: source.files.clone(),
             top: kernel.map(str::to_owned),
-            host_build: source.build.clone(),
+            host_build: Some(source.build.clone()),
             arguments: Vec::new(),
             global_size: None,
             local_size: None,

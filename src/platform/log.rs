@@ -1,5 +1,6 @@
 //! What the device has done for a host program, and how long it took.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -144,6 +145,11 @@ impl Log {
             }
         }
         true
+    }
+
+    /// Whether a source is our copy of a host's text, and no file of the user's.
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        self.folder.as_ref().is_some_and(|folder| path.starts_with(folder.path()))
     }
 
     /// Of the time of all commands.

@@ -188,16 +188,43 @@ impl Call<'_> {
     }
 }
 
-/// A transfer goes through one of the part's ports to DDR, in bursts: a bus word in each cycle,
-/// after the latency. A copy reads and writes at once, so only the latency comes twice.
+/// A transfer goes through one of the part's ports to DDR, in bursts. After the latency it moves a
+/// bus word in each cycle, unless the memory behind the port is slower. A copy reads and writes at
+/// once, which the port allows and the memory does not.
 pub fn transfer_command(kind: Kind, region: [u64; 3], ddr: &Ddr, options: &Options) -> Command {
     let [row_bytes, rows, slices] = region;
-    let words = row_bytes.div_ceil(ddr.word_bytes().into()) * rows * slices;
-    let latency = u64::from(options.ddr_latency.unwrap_or(ddr.latency));
-    let cycles = words + if kind == Kind::Copy { 2 * latency } else { latency };
+    let pieces = |bytes: u32| row_bytes.div_ceil(bytes.into()) * rows * slices;
+    let passes = if kind == Kind::Copy { 2 } else { 1 };
+    let mut busy = pieces(ddr.word_bytes());
+    if let Some(dram) = ddr.memory.filter(|_| options.ddr_latency.is_none()) {
+        let moving_ps = passes * pieces(dram.column_bytes) * dram.column_ps();
+        let refreshes = moving_ps / u64::from(dram.refresh_every_ps - dram.refresh_ps);
+        let memory_ps = moving_ps + refreshes * u64::from(dram.refresh_ps);
+        busy = busy.max(memory_ps.div_ceil(options.clock_ps.into()));
+    }
+    let cycles = busy + passes * u64::from(options.ddr_latency.unwrap_or(ddr.latency));
     Command { kind, cycles, period_ps: options.clock_ps, region, kernel: None }
 }
 
 fn indices(range: Range<u64>) -> Range<usize> {
     range.start as usize..range.end as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+
+    #[test]
+    fn a_transfer_is_as_fast_as_the_slower_of_port_and_memory() {
+        let ddr = Device::load("xc7z020").unwrap().ddr.unwrap();
+        let cycles = |kind, region, ddr_latency| {
+            transfer_command(kind, region, &ddr, &Options { ddr_latency, ..Options::default() })
+                .cycles
+        };
+        assert_eq!(cycles(Kind::Read, [4096, 1, 1], None), 32 + 512);
+        assert_eq!(cycles(Kind::Copy, [4, 100, 1], Some(10)), 2 * 10 + 100);
+        // Each row of 4 bytes moves a whole column, out and in again.
+        assert!(cycles(Kind::Copy, [4, 100, 1], None) > 2 * 32 + 150);
+    }
 }

@@ -151,8 +151,8 @@ pub const TABLE: [(&str, &[Entry]); 6] = {
             entry(&[("Space", Play)], "play", "Play or pause"),
             entry(&[("<", TimeZoom(Back)), (">", TimeZoom(Forward))], "zoom time", "Zoom the timeline out, in"),
             entry(&[("b", Contents)], "buffers", "What the on-chip buffers hold now"),
-            entry(&[("r", Bench)], "bench", "Run the test bench on each save, or stop"),
-            entry(&[("M", Call(Forward)), ("Y", Call(Back))], "call", "Show the bench's next call, the one before"),
+            entry(&[("r", Bench)], "bench", "Run the bench on each save, or stop; run a host"),
+            entry(&[("M", Call(Forward)), ("Y", Call(Back))], "call", "Show the next call or launch, the one before"),
         ]),
         ("Trying things", &[
             entry(&[("+ =", Width(Forward)), ("-", Width(Back))], "width", "Double, halve the vector width"),

@@ -15,6 +15,7 @@ mod kernels;
 mod layers;
 mod messages;
 mod odd_files;
+mod platform;
 mod pragmas;
 mod projects;
 mod random;

@@ -49,8 +49,9 @@ impl Body<'_, '_> {
         };
         let uses_result =
             |operand: &Operand| matches!(&operand.value, Value::Local(name) if **name == *result);
-        if symbol.ends_with("printf") && self.module.operands_of(&self.source.name).any(uses_result)
-        {
+        // OpenCL's returns no count, but 0 for success.
+        let returns_count = symbol.ends_with("printf") && !self.module.triple.starts_with("spir");
+        if returns_count && self.module.operands_of(&self.source.name).any(uses_result) {
             let message = format!(
                 "`{symbol}` makes no hardware, so the circuit cannot use the count that it returns"
             );

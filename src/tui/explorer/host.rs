@@ -112,7 +112,9 @@ impl Explorer {
                 return self.refuse(why);
             }
             Err(Diagnostic { message, help, .. }) => {
-                return self.refuse(Mistake { help, ..Mistake::new(message) });
+                let mut mistake = Mistake::new(message);
+                mistake.help = help;
+                return self.refuse(mistake);
             }
         };
         let shown = launch_to_show(&log, self.host.shown);

@@ -69,7 +69,11 @@ impl Explorer {
             .filter(|(at, sources)| sources[at.file].is_user || sources[at.file].is_companion);
         let (path, line) = place
             .map_or((&self.options.files[0], 1), |(at, sources)| (&sources[at.file].path, at.line));
+        let is_temporary = self.host.recording.as_ref().is_some_and(|log| log.is_temporary(path));
         self.effects.push(Effect::Edit(path.clone(), line));
+        if is_temporary {
+            self.complain("That is a copy of the host program's text. Edits to it will be lost.");
+        }
     }
 
     pub(super) fn next_theme(&mut self) {

@@ -4,6 +4,7 @@ mod bench;
 mod commands;
 mod comparison;
 mod dataflow;
+mod host;
 mod legible;
 mod links;
 mod passes;

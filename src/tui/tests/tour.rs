@@ -51,6 +51,10 @@ fn every_lesson_does_what_it_says() {
     let Lessons { lesson: checks } = toml::from_str(sample("lessons.toml")).unwrap();
     check_each(Tour::new(None).lessons.iter().zip(checks), |(lesson, Lesson { claims })| {
         let mut desk = Desk::open(&lesson.file);
+        // Only the tour knows a lesson's host program.
+        if lesson.host.is_some() {
+            desk.press(&format!("L{}<Enter>u", lesson.title));
+        }
         let state = |desk: &Desk| {
             let explorer = &desk.headless.explorer;
             assert_eq!(explorer.error(), None, "{}", lesson.title);
