@@ -158,11 +158,11 @@ impl Call<'_> {
             let queue = command.queue;
             let is_doomed = command.waits.iter().any(|&event| self.state.has_failed(event));
             let has_its_events = command.waits.iter().all(|&event| self.state.has_ended(event));
-            let is_next =
-                !barred.contains(&queue) && !(command.follows_earlier && behind.contains(&queue));
+            let is_held_back =
+                barred.contains(&queue) || (command.follows_earlier && behind.contains(&queue));
             if is_doomed {
                 self.conclude(&command, Err(Status::ExecStatusErrorForEventsInWaitList));
-            } else if is_next && has_its_events {
+            } else if has_its_events && !is_held_back {
                 self.execute(&command);
             } else {
                 behind.insert(queue);

@@ -76,7 +76,7 @@ fn saves_and_trials_replay_the_launches() {
     assert!(edited[0] != before[0] && edited[1] == before[1], "{before:?} {edited:?}");
     desk.press("+").shows("width 2");
     assert_ne!(times(&desk)[1], before[1]);
-    desk.press("R").press("S").shows("recommended").press("<Esc>");
+    desk.press("R").press("S").shows("Recommended width 2").press("<Esc>");
     assert_eq!(times(&desk), edited);
 
     desk.edit("global int *b)", "global int *b, int more)").shows("no longer takes as many");
