@@ -3,6 +3,7 @@
 
 mod clock;
 pub mod launch;
+mod targets;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use crate::directive::{Edit, Flag, ProjectRequests, Space, TriedPragma};
 pub use clock::{Uncertainty, parse_clock, parse_uncertainty};
 use launch::{BuildOptions, Launch};
+pub use targets::{Measure, Targets};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -31,6 +33,8 @@ pub struct Options {
     pub warnings_are_errors: bool,
     pub cl_std: Option<String>,
     pub clang: Option<PathBuf>,
+    /// A file for clang's `-ivfsoverlay` that lists all which it may read. It has no flag.
+    pub fence: Option<PathBuf>,
     pub fast_math: bool,
     /// Each inexact function of the maths library ends in a multiplication, which `verify` can
     /// nudge. It has no flag.
@@ -67,6 +71,8 @@ pub struct Options {
     pub launch: Option<Arc<Launch>>,
     /// A launch that writes outside its arrays gets a warning, and does not fail.
     pub allows_stray_writes: bool,
+    /// `[targets]` of `gatelens.toml`. It has no flag.
+    pub targets: Targets,
 }
 
 /// Whose default ports the top has: those of Vitis HLS's flow for IP blocks, or for kernels.
@@ -105,6 +111,7 @@ impl Default for Options {
             warnings_are_errors: false,
             cl_std: None,
             clang: None,
+            fence: None,
             fast_math: false,
             blurs_mathematics: false,
             counts_assignments: false,
@@ -125,6 +132,7 @@ impl Default for Options {
             host_build: None,
             launch: None,
             allows_stray_writes: false,
+            targets: Targets::new(),
         }
     }
 }

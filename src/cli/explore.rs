@@ -11,7 +11,7 @@ use crate::tui::{self, Setup, Tour};
 #[derive(Default, clap::Args)]
 #[group(id = "explorer")]
 pub struct Arguments {
-    /// The C, C++ or OpenCL C source, or a Vitis project. With none, the guided tour opens
+    /// The C, C++ or OpenCL C source, a Vitis project, a lab, or a lessons.toml. With none, the guided tour opens
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -31,11 +31,12 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
     }
     // A file that goes away later is waited for, but one that was never there is a slip of the
     // finger.
-    let setup = Setup::from(arguments);
+    let mut setup = Setup::from(arguments);
     for file in setup.files.iter().filter(|_| setup.host.is_none()).filter(|file| !file.is_dir()) {
         crate::frontend::read_text(file)
             .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
     }
+    setup.tour.resumes = true;
     tui::explore(setup)
 }
 

@@ -9,14 +9,19 @@ mod emit;
 pub(crate) mod explore;
 mod export;
 mod flags;
+mod grade;
 mod output;
+mod rehearse;
 mod report;
 mod run;
 mod settings;
+mod spreadsheet;
 mod sweep;
 mod timeline;
+mod timeline_json;
 mod verify;
 mod verify_bench;
+mod verify_findings;
 mod why;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -62,6 +67,10 @@ enum Command {
     Dump(dump::Arguments),
     /// Run an OpenCL host program, with the simulated design as its only device
     Run(run::Arguments),
+    /// Mark a class's submissions against a lab's test bench and targets
+    Grade(grade::Arguments),
+    /// Do each lesson of a lessons.toml as it says, and check its claims
+    Rehearse(rehearse::Arguments),
     /// List the built-in parts
     Devices,
     /// Say which tools were found, and how to install the rest
@@ -116,6 +125,8 @@ fn run(CommandLine { command, explorer }: CommandLine) -> Done {
         Command::Export(arguments) => Ok(export::run(arguments)?),
         Command::Dump(arguments) => dump::run(arguments),
         Command::Run(arguments) => run::run(arguments),
+        Command::Grade(arguments) => grade::run(arguments),
+        Command::Rehearse(arguments) => rehearse::run(arguments),
         Command::Devices => devices::run(),
         Command::Doctor(arguments) => doctor::run(arguments),
         Command::Completions { shell } => {

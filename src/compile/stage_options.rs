@@ -34,6 +34,7 @@ pub fn frontend(options: &Options) -> frontend::Options {
         is_of_a_host: options.host_build.is_some(),
         opencl_flags: host.clang_flags.clone(),
         clang: options.clang.clone(),
+        fence: options.fence.clone(),
         fast_math: options.fast_math || host.fast_math,
         has_overlaps: !options.overlapping.is_empty() || launch_overlaps,
         blurs_mathematics: options.blurs_mathematics,

@@ -13,6 +13,7 @@ pub mod placement;
 pub mod pragmas;
 pub mod profile;
 pub mod progress;
+pub mod targets;
 
 use crate::design::Design;
 use crate::frontend::loops::{LoopId, LoopKind};

@@ -31,6 +31,8 @@ pub struct Options {
     /// Further flags that the host has asked for.
     pub opencl_flags: Vec<String>,
     pub clang: Option<PathBuf>,
+    /// A file for `-ivfsoverlay` that lists all which clang may read.
+    pub fence: Option<PathBuf>,
     pub fast_math: bool,
     /// Whether some of the top's pointers may lead to the same memory.
     pub has_overlaps: bool,

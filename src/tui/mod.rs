@@ -33,7 +33,7 @@ use std::time::{Duration, Instant};
 use crossterm::event as input;
 pub use headless::Headless;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP};
-pub use tour::Tour;
+pub use tour::{Rehearsal, Rehearsed, Tour};
 
 use self::colour::Depth;
 use self::draw::Painter;
@@ -48,7 +48,7 @@ use crate::project::Mistake;
 
 /// What the command line hands over. It keeps the syntax of flags and settings to itself.
 pub struct Setup {
-    /// Empty to start the tour.
+    /// Empty to start the tour. A file of lessons starts those.
     pub files: Vec<PathBuf>,
     /// Its kernels take the place of `files`, once it has run.
     pub host: Option<HostProgram>,
@@ -68,6 +68,8 @@ pub struct Settings {
     pub poll: bool,
     /// Where `gatelens.toml` is, or would be.
     pub path: PathBuf,
+    /// The files that a student hands in, from the folder of `gatelens.toml`.
+    pub submit: Vec<PathBuf>,
 }
 
 enum Event {

@@ -90,8 +90,8 @@ fn profiling_gives_the_cycles_of_one_design() {
 
 #[test]
 fn a_launch_takes_the_cycles_that_report_gives() {
-    let lab = lab_with("samples/hosts/doubler_host.c");
-    lab.write("doubler.cl", include_str!("../../samples/doubler.cl"));
+    let lab = lab_with("samples/host/doubler_host.c");
+    lab.write("doubler.cl", include_str!("../../samples/host/doubler.cl"));
     assert!(lab.succeeds("run --width 2 --report out.json -- ./host").starts_with("width 2:"));
     let launched: Value = serde_json::from_str(&lab.read("out.json")).unwrap();
     let flags = "--width 2 --global-size 512 --arg in=[1024] --arg out=[1024]";
