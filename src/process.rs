@@ -197,6 +197,13 @@ impl Drop for Scratch {
     }
 }
 
+/// For work that makes folders in a [`Scratch`], and would bring it back if a signal had just cleared
+/// it away. The work must start no child and make no `Scratch`.
+pub fn without_clearing<T>(work: impl FnOnce() -> T) -> T {
+    let _nothing_is_cleared = lock(&LIVE);
+    work()
+}
+
 /// What must be cleared away if the program ends without running destructors.
 struct Live {
     groups: Vec<u32>,

@@ -1,10 +1,10 @@
 //! Programs, and building them.
 //!
 //! A design depends on the launch, so a build only takes each kernel through the stages that could
-//! refuse it. For the same reason a *binary* is the sources with their options.
+//! refuse it. For the same reason a *binary* is the sources with their headers and options.
 
 use std::hash::BuildHasher;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
@@ -20,6 +20,8 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::frontend::kernels::{KernelSignature, ParameterKind, signatures};
 use crate::frontend::{self, Failure, Session, Sources};
 use crate::native::workshop::cannot_write;
+use crate::process;
+use crate::project::stays_inside;
 
 const BINARY_MARK: &[u8] = b"gatelens program 1\n";
 
@@ -59,6 +61,9 @@ pub struct Unit {
     pub text: String,
     /// The name and the text of each header that `clCompileProgram` was given.
     pub headers: Vec<(String, String)>,
+    /// The path and the text of each file that it included when it was first compiled. They may be
+    /// gone by the time that it is linked, or built from a binary.
+    pub included: Vec<(PathBuf, String)>,
     pub options: String,
     /// The host's current folder at the time.
     pub folder: PathBuf,
@@ -113,15 +118,10 @@ impl Binary {
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let binary: Self = serde_json::from_slice(bytes.strip_prefix(BINARY_MARK)?).ok()?;
         let mut headers = binary.units.iter().flat_map(|unit| &unit.headers);
-        let is_valid = !binary.units.is_empty() && headers.all(|(name, _)| is_header_name(name));
+        let is_valid =
+            !binary.units.is_empty() && headers.all(|(name, _)| stays_inside(Path::new(name)));
         is_valid.then_some(binary)
     }
-}
-
-/// A header is written under its name, which must not lead out of our folder.
-pub fn is_header_name(name: &str) -> bool {
-    let mut parts = Path::new(name).components();
-    !name.is_empty() && parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
 /// `options` are only recorded, since each unit has its own. An object or a library is only read,
@@ -129,7 +129,7 @@ pub fn is_header_name(name: &str) -> bool {
 pub fn build(
     platform: &Platform,
     session: &mut Session,
-    binary: &Binary,
+    binary: &mut Binary,
     options: String,
 ) -> Build {
     let failed =
@@ -169,6 +169,13 @@ pub fn build(
     match checked {
         Ok((reading, kernels)) => {
             let log = log_of(&reading.warnings, &files.as_shown(&reading.sources));
+            if let [unit] = &mut binary.units[..]
+                && unit.included.is_empty()
+            {
+                let read = reading.sources.user_files().map(|(_, source)| source);
+                let others = read.filter(|source| !source.path.starts_with(platform.folder.path()));
+                unit.included = others.map(|it| (it.path.clone(), it.text.to_string())).collect();
+            }
             let hash = FxBuildHasher.hash_one(&binary.units);
             let executable = Executable { files, kernels, hash, warned: Vec::new() };
             let executable = (binary.kind == BinaryKind::Executable).then_some(executable);
@@ -195,7 +202,9 @@ fn write_files(platform: &Platform, units: &[Unit]) -> std::result::Result<Files
         log.builds
     };
     let folder = platform.folder.path().join(number.to_string());
-    Files::write(&folder, number, &parsed, &folders_of_host(platform)).map_err(cannot_write)
+    let nearby = folders_of_host(platform);
+    process::without_clearing(|| Files::write(&folder, number, &parsed, &nearby))
+        .map_err(cannot_write)
 }
 
 /// Those of the files that its command line names, such as the program itself or a script.

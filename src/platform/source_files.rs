@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -43,6 +43,7 @@ impl Files {
         nearby: &[PathBuf],
     ) -> io::Result<Self> {
         let mut build = common_options(units);
+        let mut mirrored_dirs = Vec::new();
         let mut copied = Vec::new();
         let mut watched = Vec::new();
         let mut names = Vec::new();
@@ -53,6 +54,17 @@ impl Files {
             }
             if !unit.headers.is_empty() {
                 build.include_dirs.insert(0, folder.clone());
+                mirrored_dirs.push(folder.clone());
+            }
+            // With the same tree of folders, each `#include` finds the copy of what it found before.
+            let mirror = folder.join("included");
+            for (path, text) in &unit.included {
+                names.push((write(&mirrored(&mirror, path), text)?, path.clone()));
+            }
+            for searched in options.include_dirs.iter().filter(|_| !unit.included.is_empty()) {
+                let searched = mirrored(&mirror, searched);
+                fs::create_dir_all(&searched)?;
+                mirrored_dirs.push(searched);
             }
             let name = format!("program{number}.cl");
             let copy = write(&folder.join(&name), &unit.text)?;
@@ -85,8 +97,9 @@ impl Files {
                 watched.push(write(&folder.join("macros.cl"), &after_macros(options, &original))?);
             }
         }
-        let source = |files| Arc::new(KernelSource { files, build: build.clone() });
-        Ok(Self { copied: source(copied), watched: source(watched), names })
+        let watched = Arc::new(KernelSource { files: watched, build: build.clone() });
+        build.include_dirs.splice(..0, mirrored_dirs);
+        Ok(Self { copied: Arc::new(KernelSource { files: copied, build }), watched, names })
     }
 
     /// With the names that the user knows in place of those of the copies.
@@ -118,6 +131,19 @@ fn common_options(units: &[(&Unit, BuildOptions)]) -> BuildOptions {
         clang_flags,
         ..BuildOptions::default()
     }
+}
+
+/// The place of `path` in a tree whose root is `root`, which no `..` leaves.
+fn mirrored(root: &Path, path: &Path) -> PathBuf {
+    let mut inside = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::Normal(name) => inside.push(name),
+            Component::ParentDir => _ = inside.pop(),
+            _ => {}
+        }
+    }
+    root.join(inside)
 }
 
 fn write(path: &Path, text: &str) -> io::Result<PathBuf> {
@@ -208,6 +234,11 @@ fn files_near(folders: &[PathBuf], most_bytes: u64) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mirrored_path_stays_in_its_tree() {
+        assert_eq!(mirrored(Path::new("/m"), Path::new("/a/../../b/./c.h")), Path::new("/m/b/c.h"));
+    }
 
     #[test]
     fn the_files_in_a_text_become_inclusions() {

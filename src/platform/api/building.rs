@@ -1,13 +1,16 @@
 //! Building, compiling and linking (OpenCL 1.2, 5.6.2 to 5.6.6). Each has ended when it returns, and
 //! has called its callback.
 
+use std::path::Path;
+
 use crate::frontend::as_text;
 use crate::platform::build_options::{self, Linked};
 use crate::platform::client::Callback;
 use crate::platform::objects::{Context, Handle};
-use crate::platform::program::{self, Binary, BinaryKind, Build, Program, Unit, is_header_name};
+use crate::platform::program::{self, Binary, BinaryKind, Build, Program, Unit};
 use crate::platform::server::Call;
 use crate::platform::status::{Result, Status, require};
+use crate::project::stays_inside;
 
 pub fn build(call: &mut Call) -> Result<()> {
     let [handle, _, _, _, function, user_data] = call.client.arguments();
@@ -35,7 +38,8 @@ pub fn compile(call: &mut Call) -> Result<()> {
     let headers = call.client.read_words(headers, count)?;
     for (header, name) in headers.into_iter().zip(call.client.read_words(names, count)?) {
         let name = call.client.read_text(name)?;
-        require(is_header_name(&name), Status::InvalidValue)?;
+        // It is written under its name, which must not lead out of our folder.
+        require(stays_inside(Path::new(&name)), Status::InvalidValue)?;
         let source = &call.state.objects.get::<Program>(header)?.source;
         let text = as_text(source.as_ref().ok_or(Status::InvalidOperation)?);
         // Of two with one name, the first counts.
@@ -64,7 +68,7 @@ fn prepare(call: &mut Call, invalid_options: Status) -> Result<Unit> {
         return Err(invalid_options);
     }
     let text = as_text(program.source.as_deref().unwrap_or_default());
-    Ok(Unit { text, headers: Vec::new(), options, folder })
+    Ok(Unit { text, headers: Vec::new(), included: Vec::new(), options, folder })
 }
 
 pub fn link(call: &mut Call) -> Result<Handle> {
@@ -100,11 +104,11 @@ pub fn link(call: &mut Call) -> Result<Handle> {
 fn finish(
     call: &mut Call,
     handle: Handle,
-    binary: Binary,
+    mut binary: Binary,
     options: String,
     callback: Option<Callback>,
 ) -> Result<bool> {
-    let build = program::build(call.platform, &mut call.state.session, &binary, options);
+    let build = program::build(call.platform, &mut call.state.session, &mut binary, options);
     let has_succeeded = build.has_succeeded;
     let program = call.state.objects.get_mut::<Program>(handle)?;
     program.build = Some(build);

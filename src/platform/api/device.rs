@@ -128,10 +128,9 @@ fn of_part(platform: &Platform, name: u64) -> Option<Info> {
         0x1038 /* INT */ | 0x103A /* FLOAT */ => native_width(32),
         0x1039 /* LONG */ | 0x103B /* DOUBLE */ => native_width(64),
         0x101F /* GLOBAL_MEM_SIZE */ => Word(platform.global_bytes()),
-        0x1010 /* MAX_MEM_ALLOC_SIZE */ | 0x1020 /* MAX_CONSTANT_BUFFER_SIZE */ => {
-            Word(platform.largest_buffer_bytes())
-        }
-        0x1023 /* LOCAL_MEM_SIZE */ => Word(platform.local_bytes()),
+        0x1010 /* MAX_MEM_ALLOC_SIZE */ => Word(platform.largest_buffer_bytes()),
+        // A `__constant` variable becomes a ROM, in the same blocks.
+        0x1023 /* LOCAL_MEM_SIZE */ | 0x1020 /* MAX_CONSTANT_BUFFER_SIZE */ => Word(platform.local_bytes()),
         _ => return None,
     })
 }

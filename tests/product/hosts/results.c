@@ -73,9 +73,12 @@ static void linking(void) {
   cl_program header = program_of("int times(int x);\n");
   const char *name = "lib/times.h";
   cl_program parts[] = {program_of("#include \"lib/times.h\"\nkernel void use(global int *a) { a[0] = times(K); }"),
-                        program_of("int times(int x) { return K * x; }")};
+                        program_of("#include <bias.h>\nint times(int x) { return K * x + BIAS; }")};
+  FILE *bias = fopen("bias.h", "w");
+  fputs("#define BIAS 100\n", bias), fclose(bias);
   OK(clCompileProgram(parts[0], 0, NULL, "-DK=6", 1, &header, &name, NULL, NULL));
-  OK(clCompileProgram(parts[1], 0, NULL, "-DK=7", 0, NULL, NULL, NULL, NULL));
+  OK(clCompileProgram(parts[1], 0, NULL, "-DK=7 -I .", 0, NULL, NULL, NULL, NULL));
+  remove("bias.h");
   MAKING(0, parts[1] = clLinkProgram(context, 1, &device, "-create-library", 1, parts + 1, NULL, NULL, &status));
   cl_program program;
   MAKING(0, program = clLinkProgram(context, 1, &device, "", 2, parts, NULL, NULL, &status));
