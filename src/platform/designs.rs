@@ -68,6 +68,8 @@ impl Designs {
                 Failure { diagnostics: vec![error], sources, module: None }
             })?;
         host.stimulus.print_limit = Some(MOST_PRINTS);
+        let sizes = launch.range.global_size.map(u64::from);
+        host.stimulus.work_items = sizes.into_iter().fold(1, u64::saturating_mul);
         let run =
             assembled.simulator(design).call(&host.stimulus, session.canceller().flag(), &|_| ());
         Ok(Simulated { design: design.clone(), is_new, host, run })
@@ -116,15 +118,14 @@ impl Simulated {
                 let place =
                     written.map(|id| format!(", and is still in {}", names::of_loop(design, id)));
                 let message = format!(
-                    "`{kernel}` has not ended after {} cycles{}",
-                    run.cycles,
+                    "a work-item of `{kernel}` has not ended after {} cycles{}",
+                    design.options.cycle_limit,
                     place.unwrap_or_default()
                 );
                 let location = written.and_then(|id| design.program.loops[id].location);
                 Some(
-                    Diagnostic::error(location.or(start), message).help(
-                        "if it is only long, launch fewer work-items, or raise --cycle-limit",
-                    ),
+                    Diagnostic::error(location.or(start), message)
+                        .help("if it is only long, raise --cycle-limit"),
                 )
             }
             Ending::Deadlock(_) => Some(Diagnostic::error(start, format!("`{kernel}` deadlocks"))),

@@ -27,6 +27,7 @@ mod layout;
 mod machine;
 pub mod nudge;
 mod overview;
+mod patience;
 mod printf;
 mod process;
 pub mod replay;
@@ -54,6 +55,7 @@ use layout::Layout;
 use machine::{Halt, Machine};
 use nudge::Nudge;
 use overview::Summariser;
+use patience::Patience;
 use replay::Recording;
 use tally::Tally;
 use trace::{ChannelRun, Ending, Progress, Run, Stimulus};
@@ -133,11 +135,15 @@ impl<'a> Simulator<'a> {
         let mut summariser = Summariser::new(code, machine);
         let mut recording = Recording::new(code.clone(), machine, stimulus.ddr.len());
 
-        let limit = design.options.cycle_limit;
-        while machine.halt.is_none() && machine.cycle < limit && !cancel.load(Ordering::Relaxed) {
+        let mut patience = Patience::new(design, code, stimulus);
+        while machine.halt.is_none()
+            && machine.cycle < patience.limit
+            && !cancel.load(Ordering::Relaxed)
+        {
             let look = (machine.cycle + 1).next_multiple_of(CANCEL_CYCLES);
             let pause = look.min(summariser.span_end()).min(recording.next_checkpoint());
-            machine.run_until(code, &mut tally, pause.min(limit));
+            machine.run_until(code, &mut tally, pause.min(patience.limit));
+            patience.look(&tally, machine.cycle);
             if machine.cycle == summariser.span_end() {
                 summariser.close_span(code, &mut tally, machine);
             }

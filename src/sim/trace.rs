@@ -37,6 +37,8 @@ pub struct Stimulus {
     pub streams: SecondaryMap<ChannelId, PortWords>,
     /// All that the host's bare addresses may reach, where that is known.
     pub shared: Vec<Range<usize>>,
+    /// Of a launch whose cycle limit starts afresh with each of them; otherwise 0.
+    pub work_items: u64,
     /// How many calls of `printf` are kept, if not `PRINT_LIMIT`.
     pub print_limit: Option<usize>,
     /// Disturbs the floating-point arithmetic, to see what rounding can do to the results.

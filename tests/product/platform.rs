@@ -60,6 +60,7 @@ fn a_launch_that_goes_wrong_fails_at_its_line_and_changes_nothing() {
     for (words, printed, message, place) in [
         ("-- ./host writes_outside", "-5: 0 0 0 0\n", "error: `k` writes outside", ".cl:2:"),
         ("--cycle-limit 9000 -- ./host endless", "-5: 0 0 0 0\n", "after 9000 cycles", ".cl:3:"),
+        ("--cycle-limit 9000 -- ./host endless_together", "-5: 0 0 0 0\n", "not ended", ".cl:"),
         ("--allow-stray-writes -- ./host writes_outside", "0: 0 7 7 0\n", "warning: in", ".cl:2:"),
         ("-- ./host reads_outside", "0: 7 7 7 0\n", "index 3 is out of bounds", ".cl:2:"),
     ] {
@@ -72,7 +73,8 @@ fn a_launch_that_goes_wrong_fails_at_its_line_and_changes_nothing() {
 #[test]
 fn profiling_gives_the_cycles_of_one_design() {
     let lab = mistakes();
-    let said = lab.run("run --clock 8 --report out.json -- ./host timed");
+    // The limit is for one work-item, and not for a launch.
+    let said = lab.run("run --clock 8 --cycle-limit 500 --report out.json -- ./host timed");
     let report: Value = serde_json::from_str(&lab.read("out.json")).unwrap();
     let commands = report["commands"].as_array().unwrap();
     let cycles = Vec::from_iter(commands.iter().map(|it| it["cycles"].as_u64().unwrap()));

@@ -76,6 +76,8 @@ static void writes_outside(void) { on_own_memory("kernel void k(global int *a) {
 static void reads_outside(void) { on_own_memory("kernel void k(global int *a) {\n  a[get_global_id(0)] = a[3] | 7;\n}"); }
 static void endless(void) { on_own_memory("kernel void k(global volatile int *a) {\n  a[0] = 1;\n  while (a[0]) a[1]++;\n}"); }
 
+static void endless_together(void) { on_own_memory("kernel void k(global volatile int *a) {\n  while (!a[0]) barrier(CLK_GLOBAL_MEM_FENCE);\n}"); }
+
 static void block(void) {
   cl_event never = clCreateUserEvent(context, NULL);
   puts("waiting"), fflush(stdout);
@@ -110,6 +112,7 @@ int main(int count, char **words) {
   CASE(writes_outside);
   CASE(reads_outside);
   CASE(endless);
+  CASE(endless_together);
   CASE(block);
   CASE(crash);
   CASE(timed);
