@@ -2,12 +2,15 @@
 //! never of the file.
 
 mod clock;
+pub mod launch;
 mod targets;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::directive::{Edit, Flag, ProjectRequests, Space, TriedPragma};
 pub use clock::{Uncertainty, parse_clock, parse_uncertainty};
+use launch::{BuildOptions, Launch};
 pub use targets::{Measure, Targets};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +65,12 @@ pub struct Options {
     pub runs_bench: bool,
     /// The top's pointers that the bench has been seen to let overlap. It has no flag.
     pub overlapping: Vec<String>,
+    /// What an OpenCL host program builds the source with, and the launch that takes the place of
+    /// the seeded call. They have no flags.
+    pub host_build: Option<BuildOptions>,
+    pub launch: Option<Arc<Launch>>,
+    /// A launch that writes outside its arrays gets a warning, and does not fail.
+    pub allows_stray_writes: bool,
     /// `[targets]` of `gatelens.toml`. It has no flag.
     pub targets: Targets,
 }
@@ -120,6 +129,9 @@ impl Default for Options {
             bench: Bench::default(),
             runs_bench: false,
             overlapping: Vec::new(),
+            host_build: None,
+            launch: None,
+            allows_stray_writes: false,
             targets: Targets::new(),
         }
     }

@@ -1,11 +1,12 @@
 //! `cargo bench -- [PART]... [FILE]... [-- FLAGS]` measures gatelens against a yardstick in the
 //! same run, so that the ratios carry over between computers. The parts are `explorer`, `sized`,
-//! `keys`, `compile`, `simulate`, `scale`, `calls`, `grade` and `circuits`; with none, all but the last run. Files replace the samples,
+//! `keys`, `compile`, `simulate`, `scale`, `calls`, `launches`, `grade` and `circuits`; with none, all but the last run. Files replace the samples,
 //! and flags go to every command on them.
 
 mod calls;
 mod explorer;
 mod grade;
+mod launches;
 mod scale;
 mod simulate;
 
@@ -14,8 +15,10 @@ use std::process::{Command, Output};
 use std::time::Instant;
 
 const GATELENS: &str = env!("CARGO_BIN_EXE_gatelens");
-const PARTS: [&str; 9] =
-    ["explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "grade", "circuits"];
+const PARTS: [&str; 10] = [
+    "explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "launches", "grade",
+    "circuits",
+];
 const SAMPLES: [&str; 4] = ["scale.c", "fir.c", "matmul.c", "histogram.c"];
 const REPEATS: usize = 7;
 
@@ -49,6 +52,7 @@ fn main() {
             "simulate" => simulate::measure(&kernels),
             "scale" => scale::measure(),
             "calls" => calls::measure(),
+            "launches" => launches::measure(),
             "grade" => grade::measure(),
             _ => circuits(&kernels),
         }

@@ -13,6 +13,7 @@ mod grade;
 mod output;
 mod rehearse;
 mod report;
+mod run;
 mod settings;
 mod spreadsheet;
 mod sweep;
@@ -30,7 +31,7 @@ use output::{Done, Failure};
 /// Watch C and OpenCL C become hardware.
 ///
 /// With a file and no command, gatelens opens the explorer and rebuilds on every save. With
-/// neither, it opens the guided tour. Flags override a gatelens.toml beside the source.
+/// `-- PROGRAM` it opens on an OpenCL host program's launches, and with nothing, the guided tour. Flags override a gatelens.toml beside the source.
 #[derive(Parser)]
 #[command(
     name = "gatelens",
@@ -64,6 +65,8 @@ enum Command {
     Export(export::Arguments),
     /// Print the design as it leaves one stage of the compiler
     Dump(dump::Arguments),
+    /// Run an OpenCL host program, with the simulated design as its only device
+    Run(run::Arguments),
     /// Mark a class's submissions against a lab's test bench and targets
     Grade(grade::Arguments),
     /// Do each lesson of a lessons.toml as it says, and check its claims
@@ -79,8 +82,13 @@ enum Command {
 }
 
 pub fn main() -> ! {
-    let words = std::env::args_os()
-        .map(|word| word.to_str().and_then(flags::respelled).map_or(word, Into::into));
+    let mut words = Vec::from_iter(std::env::args_os());
+    // What follows `--` is another program's.
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        if let Some(respelled) = word.to_str().and_then(flags::respelled) {
+            *word = respelled.into();
+        }
+    }
     let matches = CommandLine::command().get_matches_from(words);
     let command_line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let wants_json = matches
@@ -116,6 +124,7 @@ fn run(CommandLine { command, explorer }: CommandLine) -> Done {
         Command::Verify(arguments) => verify::run(arguments),
         Command::Export(arguments) => Ok(export::run(arguments)?),
         Command::Dump(arguments) => dump::run(arguments),
+        Command::Run(arguments) => run::run(arguments),
         Command::Grade(arguments) => grade::run(arguments),
         Command::Rehearse(arguments) => rehearse::run(arguments),
         Command::Devices => devices::run(),

@@ -13,7 +13,7 @@ use crate::views::text::{counted, harmless};
 pub struct Arguments {
     /// A lessons.toml, or its folder [default: the guided tour]
     lessons: Option<PathBuf>,
-    /// Let the lessons start their test benches, which are native programs
+    /// Let the lessons start their test benches and host programs, which are native programs
     #[arg(long)]
     benches: bool,
     /// The clang to run [default: $GATELENS_CLANG, else clang, else the newest clang-N]
@@ -23,6 +23,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { lessons, benches, clang }: Arguments) -> Done {
     let copies = Scratch::new().map_err(cannot_write)?;
+    // The tour's programs are our own.
+    let benches = benches || lessons.is_none();
     let mut explorer = explore::Arguments {
         files: Vec::from_iter(lessons),
         tour_folder: Some(copies.path().to_owned()),

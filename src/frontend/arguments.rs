@@ -18,7 +18,7 @@ pub const STANDARD_INPUT: &str = "/dev/stdin";
 
 /// The extensions, and the optional features of OpenCL C 3.0, that are built. Clang would claim all
 /// that it knows.
-const OPENCL_EXTENSIONS: [&str; 17] = [
+pub const OPENCL_EXTENSIONS: [&str; 17] = [
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_byte_addressable_store",
@@ -88,10 +88,12 @@ pub fn preprocessor_arguments(options: &Options) -> Vec<String> {
     let is_width_given =
         options.defines.iter().any(|define| define.split('=').next() == Some("VECTOR_WIDTH"));
     let mut arguments = vec!["-D__SYNTHESIS__".to_owned()];
-    arguments.extend((!is_width_given).then(|| format!("-DVECTOR_WIDTH={}", options.width)));
-    arguments.extend(
-        (!is_given("PREF_VECT_SIZE_")).then(|| format!("-DPREF_VECT_SIZE_{}", options.width)),
-    );
+    if !is_width_given && !options.is_of_a_host {
+        arguments.push(format!("-DVECTOR_WIDTH={}", options.width));
+    }
+    if !is_given("PREF_VECT_SIZE_") && !options.is_of_a_host {
+        arguments.push(format!("-DPREF_VECT_SIZE_{}", options.width));
+    }
     arguments.extend(
         options
             .defines
@@ -146,6 +148,7 @@ impl CommandLines<'_> {
             // OpenCL 1.2, 6.10: these speak of the device.
             run.add("-D__OPENCL_VERSION__=120 -U__IMAGE_SUPPORT__");
             run.add(&format!("-Xclang -cl-ext=-all,+{}", OPENCL_EXTENSIONS.join(",+")));
+            run.arguments.extend(self.options.opencl_flags.iter().cloned());
         }
         if self.options.fast_math {
             run.add("-fassociative-math -fno-signed-zeros -fno-trapping-math");

@@ -27,6 +27,7 @@ mod layout;
 mod machine;
 pub mod nudge;
 mod overview;
+mod patience;
 mod printf;
 mod process;
 pub mod replay;
@@ -54,6 +55,7 @@ use layout::Layout;
 use machine::{Halt, Machine};
 use nudge::Nudge;
 use overview::Summariser;
+use patience::Patience;
 use replay::Recording;
 use tally::Tally;
 use trace::{ChannelRun, Ending, Progress, Run, Stimulus};
@@ -78,6 +80,23 @@ pub struct Simulator<'a> {
     design: &'a Design,
     code: Arc<Code>,
     machine: Machine,
+}
+
+/// A simulator as after a reset, which can be kept beside the design that it would borrow.
+pub struct Assembled {
+    code: Arc<Code>,
+    machine: Machine,
+}
+
+impl Assembled {
+    pub fn new(design: &Design) -> Self {
+        let Simulator { code, machine, .. } = Simulator::new(design, None);
+        Self { code, machine }
+    }
+
+    pub fn simulator<'a>(&self, design: &'a Design) -> Simulator<'a> {
+        Simulator { design, code: self.code.clone(), machine: self.machine.clone() }
+    }
 }
 
 impl<'a> Simulator<'a> {
@@ -116,11 +135,15 @@ impl<'a> Simulator<'a> {
         let mut summariser = Summariser::new(code, machine);
         let mut recording = Recording::new(code.clone(), machine, stimulus.ddr.len());
 
-        let limit = design.options.cycle_limit;
-        while machine.halt.is_none() && machine.cycle < limit && !cancel.load(Ordering::Relaxed) {
+        let mut patience = Patience::new(design, code, stimulus);
+        while machine.halt.is_none()
+            && machine.cycle < patience.limit
+            && !cancel.load(Ordering::Relaxed)
+        {
             let look = (machine.cycle + 1).next_multiple_of(CANCEL_CYCLES);
             let pause = look.min(summariser.span_end()).min(recording.next_checkpoint());
-            machine.run_until(code, &mut tally, pause.min(limit));
+            machine.run_until(code, &mut tally, pause.min(patience.limit));
+            patience.look(&tally, machine.cycle);
             if machine.cycle == summariser.span_end() {
                 summariser.close_span(code, &mut tally, machine);
             }
@@ -153,6 +176,7 @@ impl<'a> Simulator<'a> {
             ending: ending(design, code, machine),
             estimated_cycles,
             warnings: inputs::pointers::aimed_at_zeros(design),
+            stray_write: checks::stray_write(design, stimulus, code, &tally),
             printed: tally.printed(design, code),
             assignments: tally.assignments.by_line(design, code),
             functions: tally.totals(design, code),
@@ -231,6 +255,7 @@ impl<'a> Simulator<'a> {
             };
             fifo.connect(words, stimulus.streams[id].room, code.is_endless);
         }
+        tally.print_limit = stimulus.print_limit.unwrap_or(trace::PRINT_LIMIT);
         machine.pause_percent = design.options.back_pressure;
         machine.begin_call(code, tally);
     }

@@ -37,6 +37,10 @@ pub struct Stimulus {
     pub streams: SecondaryMap<ChannelId, PortWords>,
     /// All that the host's bare addresses may reach, where that is known.
     pub shared: Vec<Range<usize>>,
+    /// Of a launch whose cycle limit starts afresh with each of them; otherwise 0.
+    pub work_items: u64,
+    /// How many calls of `printf` are kept, if not `PRINT_LIMIT`.
+    pub print_limit: Option<usize>,
     /// Disturbs the floating-point arithmetic, to see what rounding can do to the results.
     pub nudge: Option<Nudge>,
 }
@@ -66,6 +70,8 @@ pub struct Run {
     pub estimated_cycles: Option<u64>,
     /// One for each place, the first time that it happened.
     pub warnings: Vec<Diagnostic>,
+    /// The first write outside its array, which is also among the warnings.
+    pub stray_write: Option<Diagnostic>,
     /// The first `PRINT_LIMIT` calls of `printf`.
     pub printed: Vec<Printed>,
     /// In the order of their lines. Empty unless the design was built with `counts_assignments`.

@@ -21,7 +21,7 @@ mod serve;
 mod shared;
 mod slots;
 mod stub;
-mod wire;
+pub mod wire;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,6 +37,7 @@ use crate::sim::inputs::stimulus;
 use crate::sim::series::Outcome;
 use crate::sim::trace::{Progress, Run};
 use build::{Kernel, Program};
+pub use child::shortened;
 pub use lent::{Interface, build_for_lab};
 use serve::Server;
 

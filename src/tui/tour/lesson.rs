@@ -14,6 +14,8 @@ pub struct Lesson {
     pub chapter: Option<String>,
     /// A source or a project, from the folder of `lessons.toml`.
     pub file: PathBuf,
+    /// An OpenCL host program in C, from the same folder, which `r` compiles and runs.
+    pub host: Option<PathBuf>,
     pub title: String,
     /// Text on the line where the cursor starts.
     pub start: Option<String>,
@@ -63,10 +65,12 @@ pub fn parse(text: &str) -> Result<Vec<Lesson>, String> {
         return Err("it has no [[lesson]]".into());
     }
     for (number, lesson) in (1..).zip(&mut lessons) {
-        lesson.file = lesson.file.to_string_lossy().replace('\\', "/").into();
-        if !stays_inside(&lesson.file) {
-            let name = lesson.file.display();
-            return Err(format!("lesson {number} names `{name}`, which is not in this folder"));
+        for path in [&mut lesson.file].into_iter().chain(&mut lesson.host) {
+            *path = path.to_string_lossy().replace('\\', "/").into();
+            if !stays_inside(path) {
+                let name = path.display();
+                return Err(format!("lesson {number} names `{name}`, which is not in this folder"));
+            }
         }
     }
     Ok(lessons)

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use include_dir::{Dir, include_dir};
 
 use crate::frontend::read_text;
+use crate::platform::{DeviceType, HostProgram, Start};
 use crate::views::document::{Document, Line, Role};
 use crate::views::text::marked_up;
 use copies::{Originals, Record};
@@ -101,6 +102,12 @@ impl Tour {
             ));
         }
         Ok(path)
+    }
+
+    pub(super) fn host(&self, index: usize) -> Option<HostProgram> {
+        let source =
+            std::path::absolute(self.folder.join(self.lessons[index].host.as_ref()?)).ok()?;
+        Some(HostProgram { start: Start::Source(source), device_type: DeviceType::default() })
     }
 
     /// A chapter goes on until a lesson names another.

@@ -14,6 +14,7 @@ use crate::explain::find_loops;
 use crate::frontend::read_text;
 use crate::project::settled;
 use crate::tui::command::parse_keys;
+use crate::tui::explorer::Activity;
 use crate::tui::layout::PaneId;
 use crate::tui::{Headless, Setup};
 use crate::views::document::text_of;
@@ -137,6 +138,8 @@ impl Rehearsal {
                 Some("a lesson must not choose a program to run: use --clang")
             } else if explorer.options.runs_bench && !self.may_run_benches {
                 Some("it starts a test bench, which is a native program; allow that with --benches")
+            } else if explorer.builds.activity == Activity::RunningHost && !self.may_run_benches {
+                Some("it starts a host program, which runs natively; allow that with --benches")
             } else {
                 None
             };
