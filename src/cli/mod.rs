@@ -5,6 +5,7 @@ mod build;
 mod devices;
 mod doctor;
 mod dump;
+mod edits;
 mod emit;
 pub(crate) mod explore;
 mod export;
@@ -14,6 +15,7 @@ mod report;
 mod settings;
 mod sweep;
 mod timeline;
+mod tune;
 mod verify;
 mod verify_bench;
 mod why;
@@ -51,6 +53,8 @@ enum Command {
     Timeline(timeline::Arguments),
     /// Compare vector widths, or the values of a macro, the clock or the device
     Sweep(sweep::Arguments),
+    /// Search for the pragmas that make the design fastest within its budget
+    Tune(tune::Arguments),
     /// Write the Verilog, a test bench, the report, the IR, a memory map and the datapath
     Emit(emit::Arguments),
     /// Run the Verilog and the natively compiled source on the same inputs, and compare them
@@ -103,6 +107,7 @@ fn run(CommandLine { command, explorer }: CommandLine) -> Done {
         Command::Why(arguments) => why::run(arguments),
         Command::Timeline(arguments) => timeline::run(arguments),
         Command::Sweep(arguments) => sweep::run(arguments),
+        Command::Tune(arguments) => tune::run(arguments),
         Command::Emit(arguments) => emit::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Export(arguments) => Ok(export::run(arguments)?),

@@ -17,12 +17,15 @@ use std::sync::Arc;
 
 use super::stage_options;
 use super::stages::{self, Placed};
+use crate::design::Design;
 use crate::device::Device;
 use crate::diagnostic::Diagnostic;
 use crate::frontend::{self, Failure, Session, Translation};
 use crate::memory;
 use crate::options::Options;
+use crate::transform::analysis::fact::Facts;
 use crate::transform::import::{self, Imported, import};
+use crate::transform::ir::{Function, FunctionId};
 use crate::transform::{self, Transformed, transform};
 
 /// It is cheap to clone.
@@ -94,6 +97,16 @@ impl Kept {
         let placed = earlier.and_then(|kept| kept.placed.clone());
         let translation = Made { options: stage_options::frontend(options), value: translation };
         Ok(Self { translation, imported, transformed, placed })
+    }
+
+    pub fn is_of(&self, design: &Design) -> bool {
+        Arc::ptr_eq(&self.translation.value, &design.translation)
+    }
+
+    /// A function as placement left it, with what is known of its values.
+    pub fn before_flattening(&self, id: FunctionId) -> Option<(&Function, &Facts)> {
+        let placed = &self.placed.as_ref()?.value;
+        Some((placed.program.functions.get(id)?, placed.facts.get(id)?))
     }
 
     pub(super) fn place(

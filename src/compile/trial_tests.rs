@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compile_from;
 use crate::design::Design;
 use crate::directive::{
-    Directive, Edit, Flag, PartitionStyle, Pipelining, Place, Port, Space, Storage, TriedPragma,
+    Anchor, Directive, Edit, Flag, PartitionStyle, Pipelining, Place, Port, Space, Storage, TriedPragma,
     Unrolling,
 };
 use crate::frontend::Session;
@@ -73,7 +73,7 @@ fn check_flag(flag: Flag, expected: Start) {
 fn check_pragma(line: u32, directive: Directive, expected: Start) {
     let kernel = Kernel::c(SUM);
     let file = kernel.options.files[0].clone();
-    check(&kernel, Edit::Pragma(TriedPragma { file, line, directive }), expected);
+    check(&kernel, Edit::Pragma(TriedPragma { file, line, anchor: Anchor::After, directive }), expected);
 }
 
 fn on_a_bundle(name: &str) -> Directive {
@@ -154,6 +154,6 @@ fn an_unrolling_that_was_withdrawn_is_replayed() {
          }",
     );
     let file = kernel.options.files[0].clone();
-    let pragma = TriedPragma { file, line: 2, directive: on_a_bundle("a") };
+    let pragma = TriedPragma { file, line: 2, anchor: Anchor::After, directive: on_a_bundle("a") };
     check(&kernel, Edit::Pragma(pragma), Start::Import);
 }

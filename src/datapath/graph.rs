@@ -280,6 +280,11 @@ pub enum LoopNote {
     Bypass {
         read: Option<Location>,
     },
+    /// The same, because this `forward` pragma asks.
+    Forwarded {
+        pragma: PragmaId,
+        read: Option<Location>,
+    },
     /// As a pipeline it would have this II. As it is, an iteration takes from `least` to `most`
     /// cycles.
     Uneven {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::context::{Context, Source};
 use super::ddr::forwarding;
 use super::graph::{KeptCall, LoopNote, NotFlattened};
-use super::on_chip::bypass;
+use super::on_chip::bypass::{self, Bypass};
 use crate::directive::Pipelining;
 use crate::frontend::loops::{LoopId, SourceLoop};
 use crate::origin::Location;
@@ -96,12 +96,16 @@ impl Intent {
         let (mut cfg, mut plan) = self.flatten_chains(function, facts);
         let source = Source { context, id, function, facts, cfg: &cfg, loops: &plan };
         let mut requests = forwarding::requests(&source);
-        for bypass in bypass::requests(&source) {
-            let block = cfg.block_of[bypass.load].expect("a load stands in a block");
+        for Bypass { request, pragma } in bypass::requests(&source) {
+            let block = cfg.block_of[request.load].expect("a load stands in a block");
             let header = cfg.loops[loop_at(&cfg, block)].header;
-            let read = function.values[bypass.load].origin.location;
-            plan.notes.entry(header).or_default().push(LoopNote::Bypass { read });
-            requests.push(bypass);
+            let read = function.values[request.load].origin.location;
+            let note = match pragma {
+                Some(pragma) => LoopNote::Forwarded { pragma, read },
+                None => LoopNote::Bypass { read },
+            };
+            plan.notes.entry(header).or_default().push(note);
+            requests.push(request);
         }
         if !requests.is_empty() {
             plan.forwards = forward(function, facts, &cfg, &requests);

@@ -3,6 +3,7 @@
 
 use std::fmt::{self, Display};
 
+use super::Move;
 use crate::float::{FloatOp, Format};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +30,7 @@ pub enum Constraint {
     },
     /// `loop_merge`.
     MergeLoops,
+    Move(Move),
     Stable {
         variable: String,
     },
@@ -185,6 +187,7 @@ impl Display for Constraint {
                 write!(out, "function_instantiate variable={}", variables.join(","))
             }
             Self::MergeLoops => write!(out, "loop_merge"),
+            Self::Move(asked) => asked.fmt(out),
             Self::Stable { variable } => write!(out, "stable variable={variable}"),
             Self::Alias { ports } => write!(out, "alias ports={}", ports.join(",")),
             Self::Top { name: None } => write!(out, "top"),

@@ -14,6 +14,7 @@
 
 mod constraint;
 mod flag;
+mod moves;
 mod pragma;
 mod project;
 mod signals;
@@ -27,6 +28,7 @@ use cranelift_entity::entity_impl;
 use crate::origin::Location;
 pub use constraint::{Binding, BusSetting, Constraint, Latency, Medium, OperationKind, Packing};
 pub use flag::{Flag, LoopWidth, Place};
+pub use moves::{Move, Order};
 pub use pragma::{
     AddressMode, Directive, Independence, InlineWish, KernelHint, LoopWish, Port, Unrolling,
 };
@@ -80,13 +82,26 @@ pub enum Edit {
     Flag(Flag),
 }
 
-/// A pragma that counts as if it stood after a line of one of the user's files.
+/// A pragma that counts as if it stood in one of the user's files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TriedPragma {
     /// Absolute. A file's id holds for only one build, and a trial is another.
     pub file: PathBuf,
     pub line: u32,
+    pub anchor: Anchor,
     pub directive: Directive,
+}
+
+/// Where a tried pragma stands from its line, which may hold several loops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// After the declaration or the pragma there.
+    After,
+    /// First in the body of the function that is declared there.
+    InFunction,
+    /// First in the body of the loop whose keyword is at this column.
+    InLoop { column: u32 },
+    BeforeLoop { column: u32 },
 }
 
 impl<T> Request<T> {

@@ -187,6 +187,9 @@ impl Display for Directive {
                 format!("array_reshape {}", splitting(variable, *style, *dimension))
             }
             Self::Pack { variable, packing } => packing.words(variable),
+            Self::Constraint(Constraint::Move(asked)) => {
+                return write!(out, "{} {asked}", asked.maker());
+            }
             Self::Constraint(constraint) => constraint.to_string(),
             Self::Storage { variable, storage } => bind_storage(variable, *storage),
             Self::Dataflow => "dataflow".into(),

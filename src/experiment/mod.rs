@@ -5,17 +5,20 @@
 //! by a `Rewrite` that they have confirmed.
 
 mod accuracy;
+mod change;
 mod remedies;
 mod rewrite;
 mod sweep;
 #[cfg(test)]
 mod tests;
+pub mod tuning;
 mod work;
 
 use std::sync::{Arc, mpsc};
 use std::thread;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::cancel::Cancel;
 use crate::compile::{Kept, compile_from, prepare, stage_options};
@@ -34,7 +37,8 @@ use crate::sim::trace::{Ending, Run};
 use crate::user_bench;
 pub use accuracy::Accuracy;
 use accuracy::Numbers;
-pub use remedies::{Caution, LeastDepth, Remedy, Spot, Verdict, Watch, remedies};
+pub use change::{Change, Spot, title_of};
+pub use remedies::{Caution, LeastDepth, Remedy, Verdict, Watch, remedies};
 pub use rewrite::{Refusal, Rewrite};
 pub use sweep::{Doubt, Sweep, Trial};
 use work::Work;
@@ -59,6 +63,8 @@ pub struct Measured {
     pub ii: Option<u32>,
     pub limit: Option<String>,
     pub preferred_width: Option<u32>,
+    /// That loop is held back by the order of a float sum, which `--fast-math` would free.
+    pub keeps_float_order: bool,
     /// A sentence on the inputs that the user did not give, where they may decide the cycles.
     pub assumed: Option<String>,
     /// What became of a pragma that was tried, unless it was applied.
@@ -83,10 +89,7 @@ pub fn measure_all(
     if variants.is_empty() {
         return;
     }
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    // Rayon's global pool has stacks too small for a deeply nested design.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores.min(variants.len()));
-    let Ok(pool) = pool.stack_size(crate::STACK_BYTES).build() else {
+    let Ok(pool) = thread_pool(variants.len()) else {
         for index in 0..variants.len() {
             report(index, Err("the system has no thread to build it on".into()));
         }
@@ -108,6 +111,13 @@ pub fn measure_all(
             report(index, result);
         }
     });
+}
+
+/// With a thread for each core, up to `most`. Rayon's global pool has stacks too small for a deeply
+/// nested design.
+fn thread_pool(most: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    ThreadPoolBuilder::new().num_threads(cores.min(most)).stack_size(crate::STACK_BYTES).build()
 }
 
 /// The early stages, if clang would make the same of all the variants, as in a sweep of the clock.
@@ -219,6 +229,7 @@ impl Measured {
             bus_use: run.and_then(busiest),
             ii: hottest.and_then(|report| report.ii),
             limit: run.and_then(|run| limit(design, run, hottest)),
+            keeps_float_order: hottest.is_some_and(|it| remedies::keeps_float_order(design, it)),
             assumed: run.and(assumed_inputs(design)),
             preferred_width: element_bits.map(|bits| design.device.preferred_width(bits)),
             spaces: design

@@ -2,12 +2,14 @@
 //!
 //! Bytes are only ever inserted. So the file keeps its encoding, and new lines end as its own do.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::{Remedy, Spot};
-use crate::directive::{Directive, Edit};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use crate::directive::{Anchor, Directive, TriedPragma};
 use crate::frontend::statements::{Body, Statements, start_of_line};
 use crate::frontend::{Sources, as_text};
 
@@ -19,12 +21,19 @@ pub struct Rewrite {
     pub new: Vec<u8>,
 }
 
+/// Takes `remove` lines away from `line` on, counted from 1, and puts `insert` there.
+#[derive(Debug, PartialEq, Eq)]
+pub struct LineEdit {
+    pub line: usize,
+    pub remove: usize,
+    pub insert: Vec<String>,
+}
+
 /// Why nothing can be written.
 #[derive(Debug)]
 pub enum Refusal {
     /// A flag is no part of the source.
     IsAFlag,
-    SeveralFiles,
     /// At this line, where a macro hides the place.
     NoPlace(u32),
     Changed,
@@ -38,27 +47,50 @@ impl From<io::Error> for Refusal {
 }
 
 impl Rewrite {
-    /// `sources` are those of the design that the remedies were found for.
-    pub fn of(remedies: &[Remedy], sources: &Sources) -> Result<Self, Refusal> {
-        let mut pragmas = Vec::new();
-        for remedy in remedies {
-            let (Edit::Pragma(tried), Some(spot)) = (&remedy.edit, remedy.spot) else {
-                return Err(Refusal::IsAFlag);
-            };
-            pragmas.push((spot, &tried.directive));
+    /// One for each file that gets a pragma. `sources` are those of a design that has tried them.
+    pub fn of(pragmas: &[TriedPragma], sources: &Sources) -> Result<Vec<Self>, Refusal> {
+        let mut rewrites = Vec::new();
+        for (id, source) in sources.iter() {
+            let is_its = |pragma: &&TriedPragma| sources.find(&pragma.file) == Some(id);
+            let own: Vec<&TriedPragma> = pragmas.iter().filter(is_its).collect();
+            if own.is_empty() {
+                continue;
+            }
+            let old = fs::read(&source.path)?;
+            if as_text(&old) != *source.text {
+                return Err(Refusal::Changed);
+            }
+            let new = with_pragmas(&old, &own)?;
+            rewrites.push(Self { path: source.path.clone(), old, new });
         }
-        let file = pragmas.first().ok_or(Refusal::IsAFlag)?.0.location().file;
-        if pragmas.iter().any(|(spot, _)| spot.location().file != file) {
-            return Err(Refusal::SeveralFiles);
-        }
+        Ok(rewrites)
+    }
 
-        let path = sources[file].path.clone();
-        let old = fs::read(&path)?;
-        if as_text(&old) != *sources[file].text {
-            return Err(Refusal::Changed);
+    pub fn line_edits(&self) -> Vec<LineEdit> {
+        let [old, new] = [&self.old, &self.new].map(|bytes| as_text(bytes));
+        let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.lines()));
+        let mut edits = Vec::new();
+        for step in capture_diff_slices(Algorithm::Myers, &old, &new) {
+            let (tag, removed, inserted) = step.as_tag_tuple();
+            if tag != DiffTag::Equal {
+                let insert = new[inserted].iter().map(|&line| line.to_owned()).collect();
+                edits.push(LineEdit { line: removed.start + 1, remove: removed.len(), insert });
+            }
         }
-        let new = with_pragmas(&old, &pragmas)?;
-        Ok(Self { path, old, new })
+        edits
+    }
+
+    /// Changes all the files or none, as far as the disk allows.
+    pub fn write_all(rewrites: &[Self]) -> Result<(), Refusal> {
+        for (done, rewrite) in rewrites.iter().enumerate() {
+            if let Err(why) = rewrite.write() {
+                for written in &rewrites[..done] {
+                    written.reversed().write()?;
+                }
+                return Err(why);
+            }
+        }
+        Ok(())
     }
 
     pub fn reversed(&self) -> Self {
@@ -66,7 +98,7 @@ impl Rewrite {
     }
 
     /// All at once, so that a full disk leaves the file as it was. A link is followed.
-    pub fn write(&self) -> Result<(), Refusal> {
+    fn write(&self) -> Result<(), Refusal> {
         let path = self.path.canonicalize()?;
         if fs::read(&path)? != self.old {
             return Err(Refusal::Changed);
@@ -84,46 +116,58 @@ impl Rewrite {
     }
 }
 
+/// Whether a pragma could be written where it is tried, which a macro may prevent.
+pub fn has_place(pragma: &TriedPragma, sources: &Sources) -> bool {
+    let Some(file) = sources.find(&pragma.file) else { return false };
+    with_pragmas(sources[file].text.as_bytes(), &[pragma]).is_ok()
+}
+
 /// Text to insert, whose lines end in `\n`.
 struct Insertion {
     offset: usize,
     text: String,
 }
 
-fn with_pragmas(old: &[u8], pragmas: &[(Spot, &Directive)]) -> Result<Vec<u8>, Refusal> {
+fn with_pragmas(old: &[u8], pragmas: &[&TriedPragma]) -> Result<Vec<u8>, Refusal> {
     let text = as_ascii(old);
     let statements = Statements::new(&text);
     let mut insertions: Vec<Insertion> = Vec::new();
-    let mut braced = Vec::new();
-    for &(spot, directive) in pragmas {
-        let at = spot.location();
-        let no_place = || Refusal::NoPlace(at.line);
-        let start = start_of_line(&text, at.line);
-        let offset = match spot {
-            Spot::After(_) if text[start..].trim_start().starts_with('#') => {
+    // The closing brace of each loop that gets braces, by where its body starts.
+    let mut closings = BTreeMap::new();
+    for &&TriedPragma { line, anchor, ref directive, .. } in pragmas {
+        let no_place = || Refusal::NoPlace(line);
+        let start = start_of_line(&text, line);
+        let pragma = format!("#pragma {directive}");
+        let offset = match anchor {
+            Anchor::After if text[start..].trim_start().starts_with('#') => {
                 end_of_directive(&text, start)
             }
-            Spot::After(_) => statements
-                .end_of_declaration(at.line, variable_of(directive))
-                .ok_or_else(no_place)?,
-            Spot::InTop(_) => statements.start_of_function(at.line).ok_or_else(no_place)?,
-            Spot::InLoop(_) => {
-                match statements.body_of_loop(at.line, at.column).ok_or_else(no_place)? {
+            Anchor::After => {
+                statements.end_of_declaration(line, variable_of(directive)).ok_or_else(no_place)?
+            }
+            Anchor::InFunction => statements.start_of_function(line).ok_or_else(no_place)?,
+            Anchor::InLoop { column } => {
+                match statements.body_of_loop(line, column).ok_or_else(no_place)? {
                     Body::Braced(offset) => offset,
                     Body::Bare { start: head, end } => {
-                        if !braced.contains(&head) {
-                            braced.push(head);
-                            insertions.push(Insertion { offset: head, text: " {".into() });
-                            let closing = format!("{}}}", indentation(&text[start..]));
-                            insertions.push(line_after(&text, end, &closing));
+                        let closing = format!("{}}}", indentation(&text[start..]));
+                        if closings.insert(head, line_after(&text, end, &closing)).is_none() {
+                            insertions.insert(0, Insertion { offset: head, text: " {".into() });
                         }
                         head
                     }
                 }
             }
+            Anchor::BeforeLoop { column } => {
+                statements.body_of_loop(line, column).ok_or_else(no_place)?;
+                insertions.push(line_before(&text, start, start + column as usize - 1, &pragma));
+                continue;
+            }
         };
-        insertions.push(line_after(&text, offset, &format!("#pragma {directive}")));
+        insertions.push(line_after(&text, offset, &pragma));
     }
+    // Of two loops that end together, the inner closes first.
+    insertions.extend(closings.into_values().rev());
 
     insertions.sort_by_key(|insertion| insertion.offset);
     let ending = line_ending(old);
@@ -148,6 +192,14 @@ fn line_after(text: &str, offset: usize, line: &str) -> Insertion {
     }
     let own_line = text[..offset].rsplit('\n').next().unwrap_or_default();
     Insertion { offset, text: format!("\n{line}\n{}", indentation(own_line)) }
+}
+
+/// A line of its own before `offset`, which is in the line that begins at `start`.
+fn line_before(text: &str, start: usize, offset: usize, line: &str) -> Insertion {
+    if text[start..offset].trim().is_empty() {
+        return Insertion { offset: start, text: format!("{line}\n") };
+    }
+    Insertion { offset, text: format!("\n{line}\n{}", indentation(&text[start..])) }
 }
 
 /// Just before the line break that ends it.
@@ -202,20 +254,23 @@ fn line_ending(bytes: &[u8]) -> &'static str {
 
 #[cfg(test)]
 mod tests {
-    use cranelift_entity::EntityRef;
-
     use super::*;
     use crate::directive::Unrolling;
-    use crate::origin::{FileId, Location};
 
-    fn written(old: &[u8], spot: fn(Location) -> Spot, line: u32, column: u32) -> Option<Vec<u8>> {
-        let spot = spot(Location { file: FileId::new(0), line, column });
-        with_pragmas(old, &[(spot, &Directive::Unroll(Unrolling::Complete))]).ok()
+    const IN_LOOP: Anchor = Anchor::InLoop { column: 1 };
+
+    fn pragma(line: u32, anchor: Anchor) -> TriedPragma {
+        let directive = Directive::Unroll(Unrolling::Complete);
+        TriedPragma { file: PathBuf::new(), line, anchor, directive }
+    }
+
+    fn written(old: &[u8], anchor: Anchor, line: u32) -> Option<Vec<u8>> {
+        with_pragmas(old, &[&pragma(line, anchor)]).ok()
     }
 
     #[track_caller]
-    fn check(old: &str, spot: fn(Location) -> Spot, expected: Option<&str>) {
-        let new = written(old.as_bytes(), spot, 1, 1).map(|new| String::from_utf8(new).unwrap());
+    fn check(old: &str, anchor: Anchor, expected: Option<&str>) {
+        let new = written(old.as_bytes(), anchor, 1).map(|new| String::from_utf8(new).unwrap());
         assert_eq!(new.map(|new| new.replace("#pragma HLS unroll", "P")).as_deref(), expected);
     }
 
@@ -233,35 +288,58 @@ mod tests {
             ),
         ];
         for (old, expected) in cases {
-            check(old, Spot::InLoop, Some(expected));
+            check(old, IN_LOOP, Some(expected));
         }
     }
 
     #[test]
     fn braces_are_never_put_round_what_a_macro_hides() {
-        check("EACH(i) f();", Spot::InLoop, None);
-        check("for (;;) SWAP(a, b)\nf();", Spot::InLoop, None);
-        check("for (;;) two();\n#define two() f(); g()", Spot::InLoop, None);
-        check("for (;;)\n#if A\nf();\n#else\ng();\n#endif", Spot::InLoop, None);
+        check("EACH(i) f();", IN_LOOP, None);
+        check("for (;;) SWAP(a, b)\nf();", IN_LOOP, None);
+        check("for (;;) two();\n#define two() f(); g()", IN_LOOP, None);
+        check("for (;;)\n#if A\nf();\n#else\ng();\n#endif", IN_LOOP, None);
     }
 
     #[test]
     fn a_pragma_follows_the_whole_of_what_it_comes_after() {
-        check("int t[2] = {\n1, 2};\nf();", Spot::After, Some("int t[2] = {\n1, 2};\nP\nf();"));
-        check("#pragma a \\\n b\nf();", Spot::After, Some("#pragma a \\\n b\nP\nf();"));
-        check("int t[2]; /* a\nb */", Spot::After, Some("int t[2];\nP\n /* a\nb */"));
+        check("int t[2] = {\n1, 2};\nf();", Anchor::After, Some("int t[2] = {\n1, 2};\nP\nf();"));
+        check("#pragma a \\\n b\nf();", Anchor::After, Some("#pragma a \\\n b\nP\nf();"));
+        check("int t[2]; /* a\nb */", Anchor::After, Some("int t[2];\nP\n /* a\nb */"));
         check(
             "void f(int a[4],\n int b)\n{\n}",
-            Spot::InTop,
+            Anchor::InFunction,
             Some("void f(int a[4],\n int b)\n{\nP\n}"),
         );
     }
 
     #[test]
+    fn a_hint_stands_between_a_label_and_its_loop() {
+        check("  for (;;) f();", Anchor::BeforeLoop { column: 3 }, Some("P\n  for (;;) f();"));
+        check("a: for (;;) f();", Anchor::BeforeLoop { column: 4 }, Some("a: \nP\nfor (;;) f();"));
+    }
+
+    #[test]
+    fn line_edits_count_the_lines_of_the_old_file() {
+        let old = b"for (;;)\n  for (;;)\n    f();\ng();\n".to_vec();
+        let pragmas = [&pragma(1, IN_LOOP), &pragma(2, Anchor::InLoop { column: 3 })];
+        let new = with_pragmas(&old, &pragmas).unwrap();
+        let edit = |line, remove, insert: &[&str]| LineEdit {
+            line,
+            remove,
+            insert: insert.iter().map(|&line| line.into()).collect(),
+        };
+        let unroll = "#pragma HLS unroll";
+        assert_eq!(
+            Rewrite { path: PathBuf::new(), old, new }.line_edits(),
+            [edit(1, 2, &["for (;;) {", unroll, "  for (;;) {", unroll]), edit(4, 0, &["  }", "}"])]
+        );
+    }
+
+    #[test]
     fn line_endings_and_encoding_are_kept() {
-        let latin = written(b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n}", Spot::InLoop, 2, 9).unwrap();
+        let latin = written(b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n}", Anchor::InLoop { column: 9 }, 2).unwrap();
         assert_eq!(latin, b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n#pragma HLS unroll\r\n}");
-        let marked = written(b"\xef\xbb\xbf\rint t[2];\r", Spot::After, 2, 0).unwrap();
+        let marked = written(b"\xef\xbb\xbf\rint t[2];\r", Anchor::After, 2).unwrap();
         assert_eq!(marked, b"\xef\xbb\xbf\rint t[2];\r#pragma HLS unroll\r");
     }
 }

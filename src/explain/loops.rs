@@ -99,6 +99,11 @@ fn of_note(design: &Design, source: &SourceLoop, note: LoopNote) -> Step {
             "If this reads the element that the iteration before wrote back, it takes the value \
              from a register, and need not wait for the RAM.",
         ),
+        LoopNote::Forwarded { read, .. } => Step::new(
+            read,
+            "As `forward` asks, this read's address is compared with those just written. If one is \
+             equal, the word comes from a register, so the read need not wait for the RAM.",
+        ),
         LoopNote::TakesTurns => here(
             "Each iteration waits for its turn on a buffer that another process uses, and a \
              pipeline would start the next too early."
@@ -225,6 +230,14 @@ fn of_pass(source: &SourceLoop, note: PassNote) -> Step {
         PassNote::Merged { into } => {
             Step::new(into, "It is merged into the loop before it, as `loop_merge` asks.")
         }
+        PassNote::Reordered(order) => {
+            Step::new(source.location, format!("As a pragma asks, {}.", super::pragmas::order(order)))
+        }
+        PassNote::FillsWindow => Step::new(
+            source.location,
+            "A line buffer serves its reads, so each element is read once. It runs a little longer \
+             than it is written to, as the first elements only fill the window.",
+        ),
         PassNote::Precomputed => Step::new(
             source.location,
             "It fills a table from no input, so gatelens ran it while compiling.",

@@ -142,6 +142,14 @@ fn derivation(buffer: &Buffer) -> Option<String> {
             "`{name}` is not in the source. Its {bytes} hold the parts into which `--fast-math` \
              splits a sum."
         ),
+        Derivation::Copy { .. } => format!(
+            "`{name}` is not in the source. `#pragma gatelens copy` has {bytes} of the array \
+             brought here in bursts, and taken back if they may have changed."
+        ),
+        Derivation::PerRow { rows } => format!(
+            "`{name}` is not in the source. {rows} rows take turns, so each keeps its own value \
+             of a variable in this array of {bytes}."
+        ),
         Derivation::InitialValue => format!(
             "`{name}` is not in the source. Its {bytes} hold the values that a local array starts \
              with."

@@ -213,12 +213,18 @@ fn loop_hints(outline: &Outline, plan: &mut Plan, width: u32, index: usize) -> V
     let is_against_lanes = |other: &Transformation| other.wish == LoopWish::StayScalar;
     let stays_scalar =
         plan.transformations.iter().any(|other| other.source == source && is_against_lanes(other));
-    let has_own_width = has_own("llvm.loop.vectorize.") || has_own("llvm.loop.interleave.");
+    let tried_width = plan.tried_width(source);
+    let has_own_width = has_own("llvm.loop.vectorize.")
+        || has_own("llvm.loop.interleave.")
+        || tried_width.is_some();
     if (width > 1 || has_own_width) && has_wrapping_stride(outline, index) {
         // Of two hints on one matter, LLVM follows the later.
         hints.push("vectorize.width\", i32 1".to_owned());
         hints.push("interleave.count\", i32 1".to_owned());
         plan.loops[source].not_vectorised = Some(NotVectorised::WrappingStride);
+    } else if let Some(width) = tried_width {
+        hints.push(format!("vectorize.width\", i32 {width}"));
+        hints.push("vectorize.enable\", i1 true".to_owned());
     } else if width > 1 && !has_own("llvm.loop.vectorize.width") && !stays_scalar {
         hints.push(format!("vectorize.width\", i32 {width}"));
         if !has_own("llvm.loop.interleave.") {

@@ -34,6 +34,9 @@ pub enum Settled {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unreadable {
     /// A directive of ours, without `HLS` before it.
+    LacksGatelens {
+        name: String,
+    },
     LacksHls {
         name: String,
     },

@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 
 use super::evidence::{LeftRolled, NotVectorised};
-use crate::directive::{Dependence, Pipelining, Request};
+use crate::directive::{Dependence, Order, Pipelining, Request};
 use crate::origin::Location;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -98,6 +98,10 @@ pub enum PassNote {
     Merged {
         into: Option<Location>,
     },
+    /// It is one of two loops whose iterations run in this order.
+    Reordered(Order),
+    /// It runs more often than it was written to, so as to fill the window of a line buffer.
+    FillsWindow,
     /// It only filled tables, which were worked out while compiling.
     Precomputed,
     /// It shifted or cleared a shift register, which is now a circular buffer.
@@ -137,6 +141,11 @@ pub enum LoopKind {
     Written,
     /// Made of a `memcpy`, `memmove` or `memset`.
     BlockCopy,
+    /// Over the tiles that a written loop has been cut into.
+    Tiles,
+    /// Does for each row of a tile what stood before the inner loop, or after it.
+    RowStarts,
+    RowEnds,
     /// Over the work-items of a group, or over the groups.
     WorkItems,
     WorkGroups,

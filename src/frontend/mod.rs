@@ -56,7 +56,7 @@ pub use library::{is_mathematics, unpack_vendor_headers};
 pub use options::Options;
 pub use overrides::overridden_at;
 pub use port_requests::{CallEnding, PortMode, PortRequests};
-pub use pragma::Scoped;
+pub use pragma::{ArrayName, Scoped};
 pub use retranslate::retranslate;
 pub use session::Session;
 pub use sized::{ASSIGNMENT_PROBE, is_sized_operator, is_used as has_sized_types};

@@ -357,7 +357,7 @@ fn an_added_pragma_counts_as_if_it_followed_its_line() {
     let adjust = |options: &mut Options| {
         let directive = Directive::Unroll(Unrolling::By(2));
         options.tried_pragmas =
-            vec![TriedPragma { file: options.files[0].clone(), line: 2, directive }];
+            vec![TriedPragma { file: options.files[0].clone(), line: 2, anchor: crate::directive::Anchor::After, directive }];
     };
     assert_eq!(
         try_files(&[("k.c", text)], adjust).unwrap().loops[0].fate,

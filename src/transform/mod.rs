@@ -6,6 +6,7 @@
 //! | `import` | The way in, from LLVM's IR |
 //! | `opencl` | The loops over work-items that make a kernel an ordinary function |
 //! | `dataflow` | The processes of a dataflow region, and the channels between them |
+//! | `moves` | Copies on chip, line buffers and other orders of loops, where pragmas ask |
 //! | `analysis` | What can be learned of a function without changing it |
 //! | `passes` | What changes it, one pass a file |
 
@@ -13,6 +14,7 @@ pub mod analysis;
 pub mod dataflow;
 pub mod import;
 pub mod ir;
+mod moves;
 mod opencl;
 pub mod passes;
 #[cfg(test)]
@@ -98,6 +100,11 @@ pub fn transform_watched(
     // A function may have lost its only loop, and can then go into its caller's pipeline.
     if has_tables || has_shifts {
         renumber(&mut program);
+        pointers = find_modules(&mut program, options, &mut inlined, check_after)?;
+    }
+
+    if moves::make_moves(&mut program)? {
+        check_after("moves", &program);
         pointers = find_modules(&mut program, options, &mut inlined, check_after)?;
     }
 

@@ -11,7 +11,9 @@ use crate::cancel::{Cancel, checkpoint};
 use crate::compile::{Kept, compile, compile_from};
 use crate::design::Design;
 use crate::diagnostic::Diagnostic;
-use crate::experiment::{LeastDepth, Measured, measure_all};
+use crate::experiment::tuning::{Combination, Start, Tuning, combinations, tune};
+use crate::experiment::{LeastDepth, Measured, Remedy, measure_all};
+use crate::explain::Subject;
 use crate::frontend::passes::holders_of;
 use crate::frontend::{Failure, Session};
 use crate::options::Options;
@@ -71,6 +73,17 @@ pub enum Job {
         variants: Vec<Options>,
         earlier: Option<Arc<Built>>,
     },
+    /// Tries the remedies, and then looks for combinations that go further.
+    Remedies {
+        built: Arc<Built>,
+        run: Arc<Run>,
+        subject: Subject,
+        remedies: Vec<Remedy>,
+    },
+    Tune {
+        built: Arc<Built>,
+        run: Arc<Run>,
+    },
     /// Simulates the call at other depths of a FIFO.
     Depths {
         design: Arc<Design>,
@@ -117,6 +130,9 @@ pub enum Report {
     Simulating(u64),
     Simulated(Result<Arc<Run>, Diagnostic>),
     Tried(usize, Box<Result<Measured, String>>),
+    Combined(Vec<Combination>),
+    /// The search so far.
+    Tuned(Box<Tuning>),
     Called(Arc<Run>),
     TriedDepths(Option<LeastDepth>),
     Replayed(Box<Replayed>),
@@ -157,6 +173,7 @@ impl Job {
             Self::Ranges { .. } => Lane::Ranges,
             Self::Passes { .. } => Lane::Passes,
             Self::Trials { .. } | Self::Depths { .. } => Lane::Trials,
+            Self::Remedies { .. } | Self::Tune { .. } => Lane::Trials,
             Self::Replay { .. } => Lane::Replays,
             Self::Call { .. } => Lane::Ranges,
         }
@@ -192,6 +209,17 @@ impl Job {
                 measure_all(kept, &variants, &session.canceller(), |index, result| {
                     report(Report::Tried(index, Box::new(result)))
                 });
+            }
+            Self::Remedies { built, run, subject, remedies } => {
+                let variants = remedies.iter().map(|remedy| remedy.options.clone()).collect();
+                Self::Trials { variants, earlier: Some(built.clone()) }.run(session, cancel, report);
+                let found = combinations(built.start(run), subject, &remedies, &session.canceller());
+                report(Report::Combined(found));
+            }
+            Self::Tune { built, run } => {
+                let mut show = |tuning: &Tuning| report(Report::Tuned(Box::new(tuning.clone())));
+                let tuning = tune(built.start(run), &session.canceller(), &mut show);
+                show(&tuning);
             }
             Self::Call { design, series, call } => {
                 report(Report::Called(Arc::new(call.run(&design, &series, cancel))));
@@ -271,6 +299,10 @@ fn walk(design: &Design, at: Option<Location>, session: &mut Session) -> Result<
 }
 
 impl Built {
+    fn start(&self, run: Arc<Run>) -> Start {
+        Start { design: self.design.clone(), run, kept: Some(self.kept.clone()), only_file: None }
+    }
+
     /// A large design's sheets can take as long as compiling it did.
     fn unless_cancelled(
         cancel: &Cancel,

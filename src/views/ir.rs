@@ -309,7 +309,7 @@ fn gather(design: &Design, copy: Option<FunctionId>) -> FxHashMap<InstructionId,
     let is_added = |id: &BufferId| {
         matches!(
             design.program.buffers[*id].derivation,
-            Derivation::KeptAcrossBarrier | Derivation::PartialSums
+            Derivation::KeptAcrossBarrier | Derivation::PartialSums | Derivation::PerRow { .. }
         )
     };
     for known in facts.values_mut() {

@@ -30,6 +30,7 @@ pub mod syntax;
 pub mod targets;
 pub mod text;
 pub mod timeline;
+pub mod tuning;
 pub mod verilog;
 pub mod why;
 pub mod wording;

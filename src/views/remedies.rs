@@ -2,8 +2,8 @@
 
 use super::document::{Line, Link, Role, Span};
 use super::text::{grouped, space_tag};
-use super::wording::{duration, section, sentence};
-use crate::experiment::{Caution, Measured, Remedy, Spot, Trial, Verdict, Watch};
+use super::wording::{KEEPS_FLOAT_ORDER, duration, section, sentence};
+use crate::experiment::{Caution, Change, Measured, Remedy, Spot, Trial, Verdict, Watch};
 use crate::origin::Location;
 
 const MOST_MOVES: usize = 4;
@@ -25,21 +25,9 @@ pub fn lines(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> Vec<Li
                 .collect(),
         };
         details.extend(remedy.caution.map(|caution| Line::prose(warning(caution), Role::Warning)));
-        let line = |at: Location| match &remedy.other_file {
-            Some(file) => format!("line {} of {file}", at.line),
-            None => format!("line {}", at.line),
-        };
-        let edit = match remedy.spot {
-            Some(Spot::After(at)) => format!("After {}, add ", line(at)),
-            Some(Spot::InLoop(at)) => format!("In the body of the loop at {}, add ", line(at)),
-            Some(Spot::InTop(_)) => "In the body of the top function, add ".into(),
-            None => "Pass ".into(),
-        };
-        let mut edit = Line::prose(edit, Role::Muted);
-        edit.links.extend(remedy.spot.map(|spot| Link::from(Some(spot.location()))));
-        details.push(edit.with(remedy.edit.to_string(), Role::Key));
+        details.extend(remedy.changes.iter().map(edit));
 
-        let title = sentence(&remedy.title, Role::Plain)
+        let title = sentence(&remedy.title(), Role::Plain)
             .with_margin(format!("{:<3}", index + 1), Role::Heading);
         let details = details.into_iter().map(|line| line.with_margin(INDENT, Role::Plain));
         lines.extend(
@@ -47,6 +35,44 @@ pub fn lines(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> Vec<Li
         );
     }
     lines
+}
+
+/// What all the trials show together, once no more will come.
+pub fn conclusion(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> Option<Line> {
+    let text = format!("Only `--fast-math` helps here. {KEEPS_FLOAT_ORDER}");
+    only_fast_math_gains(before, remedies, trials).then(|| sentence(&text, Role::Warning))
+}
+
+/// What to type, and where.
+pub fn edit(change: &Change) -> Line {
+    let line = |at: Location| match &change.other_file {
+        Some(file) => format!("line {} of {file}", at.line),
+        None => format!("line {}", at.line),
+    };
+    let place = match change.spot {
+        Some(Spot::After(at)) => format!("After {}, add ", line(at)),
+        Some(Spot::InLoop(at)) => format!("In the body of the loop at {}, add ", line(at)),
+        Some(Spot::BeforeLoop(at)) => format!("Before the loop at {}, add ", line(at)),
+        Some(Spot::InFunction(at)) => format!("In the body of the function at {}, add ", line(at)),
+        None => "Pass ".into(),
+    };
+    let mut edit = Line::prose(place, Role::Muted);
+    edit.links.extend(change.spot.map(|spot| Link::from(Some(spot.location()))));
+    edit.with(change.edit.to_string(), Role::Key)
+}
+
+/// Once all have been tried. A gain that is small beside that of `--fast-math` does not count.
+fn only_fast_math_gains(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> bool {
+    const LEAST_GAIN: f64 = 1.1;
+    let mut helpful = Vec::new();
+    for (remedy, trial) in remedies.iter().zip(trials) {
+        match trial.as_ref().map(|trial| trial.as_ref().map(|it| remedy.verdict(before, it))) {
+            None => return false,
+            Some(Ok(Verdict::Gain(ratio))) if ratio >= LEAST_GAIN => helpful.push(remedy.caution),
+            Some(_) => {}
+        }
+    }
+    helpful == [Some(Caution::Rounding)]
 }
 
 fn verdict(remedy: &Remedy, before: &Measured, after: &Measured) -> Line {
@@ -80,7 +106,7 @@ fn verdict(remedy: &Remedy, before: &Measured, after: &Measured) -> Line {
 /// Why a trial did not do what its title says.
 fn obstacle(remedy: &Remedy, before: &Measured, after: &Measured) -> Option<Line> {
     let text = match (&after.unmet, remedy.watch) {
-        (Some(unmet), _) if remedy.spot.is_some() => format!("The pragma is not met: {unmet}."),
+        (Some(unmet), _) if remedy.has_pragmas() => format!("The pragma is not met: {unmet}."),
         (_, Watch::Loop(at)) if before.why_scalar(at).is_none() => {
             format!("This loop stays scalar, as {}.", after.why_scalar(at)?)
         }
@@ -89,7 +115,7 @@ fn obstacle(remedy: &Remedy, before: &Measured, after: &Measured) -> Option<Line
     Some(sentence(&text, Role::Warning))
 }
 
-fn warning(caution: Caution) -> &'static str {
+pub fn warning(caution: Caution) -> &'static str {
     match caution {
         Caution::Rounding => "It works in another order, which changes the rounding.",
         Caution::Promise => {

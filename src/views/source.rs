@@ -341,6 +341,9 @@ fn loop_note(design: &Design, run: Option<&Run>, reports: &[&LoopReport]) -> Vec
     let name = match source.kind {
         LoopKind::WorkItems => "work-items: ",
         LoopKind::BlockCopy => "copy: ",
+        LoopKind::Tiles => "tiles: ",
+        LoopKind::RowStarts => "row starts: ",
+        LoopKind::RowEnds => "row ends: ",
         _ => "",
     };
     if dataflow::region_of_loop(design, reports[0]).is_some() {

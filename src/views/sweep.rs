@@ -5,7 +5,7 @@ use super::canvas::Canvas;
 use super::document::{Document, Line, Role};
 use super::text::Align::{Left, Right};
 use super::text::{grouped, nanoseconds, table};
-use super::wording::{duration, percent, quoted, sentence};
+use super::wording::{KEEPS_FLOAT_ORDER, duration, percent, quoted, sentence};
 use crate::experiment::{Accuracy, Doubt, Measured, Sweep, Trial};
 
 const CHART_COLUMNS: usize = 48;
@@ -66,6 +66,11 @@ pub fn document(sweep: &Sweep, trials: &[Trial]) -> Document {
         lines.extend(about_errors(sweep, trials, widest));
     }
     lines.extend(doubts(sweep, trials));
+    let keeps_float_order = |trial: &Trial| matches!(trial, Some(Ok(row)) if row.keeps_float_order);
+    if sweep.name == "width" && trials.iter().all(keeps_float_order) {
+        let text = format!("No width helps without `--fast-math`. {KEEPS_FLOAT_ORDER}");
+        lines.push(sentence(&text, Role::Warning));
+    }
     let mut periods = trials.iter().flatten().flatten().map(|measured| measured.period_ps);
     if periods.next().is_some_and(|first| periods.any(|period| period != first)) {
         lines.push(sentence(

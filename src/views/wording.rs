@@ -8,6 +8,10 @@ use crate::figures::scaled;
 pub use crate::figures::size;
 use crate::origin::Location;
 
+pub const KEEPS_FLOAT_ORDER: &str = "Each step of a float sum waits for the one before it, since C \
+    fixes their order. `--fast-math` lets the sum be kept in several parts. Those are rounded \
+    differently, so the result may differ from the native program's.";
+
 /// Appends `text`, with the names that it has in backquotes set off.
 pub fn quoted(line: Line, text: &str, role: Role) -> Line {
     let pieces = text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty());

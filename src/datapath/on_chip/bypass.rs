@@ -9,10 +9,16 @@
 //! The next iteration may read what this one writes back, and the one after that may write back
 //! what was read. Through the RAM that takes three cycles for two iterations. A *bypass* hands the
 //! written word to the next read directly, if their addresses are equal, which allows an II of 1.
+//!
+//! `#pragma gatelens forward` asks for a bypass at any read that may meet one store. In
+//! `bins[key[i]]++` only the data decide whether two iterations meet. With the addresses compared
+//! at run time, the recurrence is the addition alone, and no longer goes through the RAM.
 
 use crate::datapath::context::Source;
 use crate::datapath::order::Aliasing;
+use crate::directive::{Move, PragmaId};
 use crate::memory::plan::{Access, AccessKind, BankKind, OnChip};
+use crate::transform::analysis::cfg::NaturalLoopId;
 use crate::transform::analysis::nest::Meeting;
 use crate::transform::ir::{Inst, ValueId};
 use crate::transform::passes::forward::{Match, Request};
@@ -20,27 +26,68 @@ use crate::transform::passes::forward::{Match, Request};
 /// How many values are searched for the load that a variable comes from.
 const MOST_SEARCHED: usize = 24;
 
-pub fn requests(source: &Source) -> Vec<Request> {
-    let mut requests = Vec::new();
+pub struct Bypass {
+    pub request: Request,
+    /// The one that asked for it, if any did.
+    pub pragma: Option<PragmaId>,
+}
+
+pub fn requests(source: &Source) -> Vec<Bypass> {
+    let mut bypasses = Vec::new();
     let mut aliasing = None;
-    for natural in source.cfg.loops.values() {
+    for (id, natural) in &source.cfg.loops {
         if !source.loops.pipelines.contains_key(&natural.header) {
             continue;
         }
         let body = natural.blocks.iter().flat_map(|&block| &source.function.blocks[block].body);
-        let mut stores: Vec<_> = body.filter_map(|&value| source.access(value)).collect();
-        stores.retain(|access| access.kind == AccessKind::Store);
+        let (stores, loads): (Vec<&Access>, Vec<&Access>) = body
+            .filter_map(|&value| source.access(value))
+            .partition(|access| access.kind == AccessKind::Store);
+        let asked = asked_of(source, id);
         for store in &stores {
             let Some(layout) = ram_of(source, store) else { continue };
-            let Some(load) = load_written_back(source, store) else { continue };
-            let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(source));
-            if is_only_cause(source, aliasing, &stores, store.value, load) {
-                let matching = Match::Compared { window: 1, address_bits: layout.offset_bits };
-                requests.push(Request { store: store.value, load, matching });
+            let candidates = match asked {
+                Some(_) => loads_like(source, store, &loads),
+                None => Vec::from_iter(load_written_back(source, store)),
+            };
+            let window = asked.map_or(1, |(_, distance)| distance);
+            for load in candidates {
+                let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(source));
+                let is_too_near = match only_meeting(source, aliasing, &stores, store.value, load) {
+                    Meeting::Assumed => true,
+                    Meeting::Proven(distance) => asked.is_some() && distance <= window,
+                    Meeting::Never => false,
+                };
+                if is_too_near {
+                    let matching = Match::Compared { window, address_bits: layout.offset_bits };
+                    let request = Request { store: store.value, load, matching };
+                    bypasses.push(Bypass { request, pragma: asked.map(|(pragma, _)| pragma) });
+                }
             }
         }
     }
-    requests
+    bypasses
+}
+
+/// The last `forward` pragma that speaks of a pipeline, with its distance.
+fn asked_of(source: &Source, natural: NaturalLoopId) -> Option<(PragmaId, u32)> {
+    let nest = &source.loops.pipelines[&source.cfg.loops[natural].header];
+    let mut moves = source.context.program.constraints.moves.iter().rev();
+    moves.find_map(|asked| {
+        let Move::Forward { distance } = asked.what else { return None };
+        let mut levels = nest.levels.iter().filter_map(|level| level.source);
+        levels.any(|level| asked.loops.contains(&level)).then_some((asked.pragma, distance))
+    })
+}
+
+/// Those that read whole words of what a store writes.
+fn loads_like(source: &Source, store: &Access, loads: &[&Access]) -> Vec<ValueId> {
+    let is_alike = |load: &&&Access| {
+        ram_of(source, load).is_some()
+            && load.targets[0].buffer == store.targets[0].buffer
+            && load.bytes == store.bytes
+    };
+    loads.iter().filter(is_alike).map(|load| load.value).collect()
 }
 
 /// For a plain, aligned access to one buffer in RAM. Two of one size meet only at equal addresses.
@@ -88,18 +135,23 @@ fn load_written_back(source: &Source, store: &Access) -> Option<ValueId> {
     None
 }
 
-/// Whether the load may read what that store wrote an iteration before, and nothing newer.
-fn is_only_cause(
+/// How soon a load may read what one store wrote in an earlier iteration. It counts as never if
+/// the load may also read anything else that the loop writes.
+fn only_meeting(
     source: &Source,
     aliasing: &mut Aliasing,
     stores: &[&Access],
     cause: ValueId,
     load: ValueId,
-) -> bool {
-    stores.iter().all(|store| {
+) -> Meeting {
+    for store in stores {
         let meets_in_pass = source.comes_before(store.value, load)
             && aliasing.in_one_pass(store.value, load) != Meeting::Never;
-        let expected = if store.value == cause { Meeting::Assumed } else { Meeting::Never };
-        !meets_in_pass && aliasing.between_iterations(store.value, load) == expected
-    })
+        let is_another_cause = store.value != cause
+            && aliasing.between_iterations(store.value, load) != Meeting::Never;
+        if meets_in_pass || is_another_cause {
+            return Meeting::Never;
+        }
+    }
+    aliasing.between_iterations(cause, load)
 }

@@ -7,18 +7,19 @@ use std::cmp::Ordering;
 
 pub use dataflow::LeastDepth;
 
-use super::Measured;
-use crate::datapath::graph::{DependenceKind, OpId, OpKind};
+use super::change::as_declared;
+use super::{Change, Measured, Spot, title_of};
+use crate::datapath::graph::{Datapath, DependenceKind, OpId, OpKind};
 use crate::design::{Design, LoopReport};
 use crate::device::{Device, RamKind};
 use crate::directive::{
-    self, Dependence, Directive, Edit, Flag, PartitionStyle, Pipelining, Place, Port, RamType,
-    Space, Storage, TriedPragma,
+    self, Dependence, Directive, Flag, PartitionStyle, Pipelining, Place, Port, RamType,
+    Space, Storage,
 };
 use crate::explain::{Subject, names, profile};
 use crate::float::FloatOp;
-use crate::frontend::Language;
-use crate::frontend::loops::{LoopId, LoopKind, SourceLoop};
+use crate::frontend::evidence::NotVectorised;
+use crate::frontend::loops::{LoopId, LoopKind};
 use crate::memory::plan::{BankKind, BundleId, Home, Reason};
 use crate::memory::ports::Wiring;
 use crate::options::Options;
@@ -37,24 +38,11 @@ const MOST_COPIES: u64 = 64;
 
 #[derive(Clone, Debug)]
 pub struct Remedy {
-    /// Such as ``Put `stage` in BRAM``.
-    pub title: String,
-    /// The pragma or flag that makes it permanent, and where a pragma goes.
-    pub edit: Edit,
-    pub spot: Option<Spot>,
-    /// The name of the spot's file, unless that is the first.
-    pub other_file: Option<String>,
+    /// The pragmas or the flag that make it permanent.
+    pub changes: Vec<Change>,
     pub caution: Option<Caution>,
     pub options: Options,
     pub watch: Watch,
-}
-
-/// A pragma is tried as if it stood after the line of the location.
-#[derive(Clone, Copy, Debug)]
-pub enum Spot {
-    After(Location),
-    InLoop(Location),
-    InTop(Location),
 }
 
 /// What a comparison of cycles does not show.
@@ -65,13 +53,6 @@ pub enum Caution {
     Promise,
     /// The host has a RAM to fill or empty.
     RamPort,
-}
-
-impl Spot {
-    pub fn location(self) -> Location {
-        let (Self::After(at) | Self::InLoop(at) | Self::InTop(at)) = self;
-        at
-    }
 }
 
 /// What a remedy is meant to change, named so that it is found in the other build too.
@@ -97,7 +78,30 @@ pub enum Verdict {
     Unknown,
 }
 
+impl Watch {
+    pub(super) fn of(design: &Design, subject: Subject) -> Self {
+        match subject {
+            Subject::Buffer(..) | Subject::Region(_) => Self::Buffer,
+            Subject::Loop(id) => Self::Loop(design.program.loops[id].location),
+        }
+    }
+}
+
 impl Remedy {
+    pub fn title(&self) -> String {
+        title_of(&self.changes)
+    }
+
+    pub fn has_pragmas(&self) -> bool {
+        self.changes.iter().any(|change| change.tried().is_some())
+    }
+
+    /// Wherever the pragmas of the two would stand.
+    pub(super) fn says_the_same(&self, other: &Self) -> bool {
+        let words = |remedy: &Self| Vec::from_iter(remedy.changes.iter().map(|it| it.edit.to_string()));
+        words(self) == words(other)
+    }
+
     /// It is judged by the call's time, so that fewer cycles of a slower clock are no gain.
     pub fn verdict(&self, before: &Measured, after: &Measured) -> Verdict {
         if after.fails_its_bench && !before.fails_its_bench {
@@ -127,22 +131,34 @@ fn is_around_a_short_loop(design: &Design, id: LoopId, merged: &LoopReport) -> b
         && trips.is_some_and(|trips| trips <= MOST_COPIES)
 }
 
-/// Of two pragmas the later counts.
-fn spot_for_pipeline(source: &SourceLoop) -> Option<Spot> {
-    match &source.pipeline {
-        // Another maker's hint stands before the loop.
-        Some(request) if Some(request.location) > source.location => {
-            Some(Spot::After(request.location))
+/// Whether a loop's II, or its lack of lanes, comes from a float sum or product that must be
+/// worked out in the order of the source.
+pub(super) fn keeps_float_order(design: &Design, report: &LoopReport) -> bool {
+    let Some((function, _, timing)) = design.head_of(report) else { return false };
+    let recurrence = timing.pipeline.as_ref().and_then(|pipeline| pipeline.recurrence.as_ref());
+    let is_limit = report.limit == Limit::Recurrence
+        && recurrence.is_some_and(|it| is_float_reduction(design.datapath(function), it));
+    let stays_scalar =
+        design.program.loops[report.source].not_vectorised == Some(NotVectorised::FloatOrder);
+    !design.options.fast_math && (is_limit || stays_scalar)
+}
+
+/// Whether it only adds floats, or only multiplies them, and goes through no memory.
+fn is_float_reduction(datapath: &Datapath, recurrence: &Recurrence) -> bool {
+    let mut floats = Vec::new();
+    for &op in &recurrence.ops {
+        match datapath.ops[op].kind {
+            OpKind::Pure(Operator::Float(operation)) => floats.push(operation),
+            OpKind::Load(_) | OpKind::Receive(_) => return false,
+            _ => {}
         }
-        _ => source.location.map(Spot::InLoop),
     }
+    floats.dedup();
+    matches!(floats[..], [FloatOp::Add(_) | FloatOp::Mul(_)])
 }
 
 pub fn remedies(design: &Design, run: Option<&Run>, subject: Subject) -> Vec<Remedy> {
-    let watch = match subject {
-        Subject::Buffer(..) | Subject::Region(_) => Watch::Buffer,
-        Subject::Loop(id) => Watch::Loop(design.program.loops[id].location),
-    };
+    let watch = Watch::of(design, subject);
     let mut offers = Offers { design, watch, remedies: Vec::new() };
     match subject {
         Subject::Buffer(id, _) => offers.for_buffer(id),
@@ -223,7 +239,7 @@ impl Offers<'_> {
         if source.kind == LoopKind::Written {
             let title = "Pipeline it, unrolling any loops inside".into();
             let directive = Directive::Pipeline(Pipelining::On { ii: None });
-            self.pragma(title, spot_for_pipeline(source), directive, None);
+            self.pragma(title, Spot::for_pipeline(self.design, source), directive, None);
         }
     }
 
@@ -267,7 +283,7 @@ impl Offers<'_> {
                 let directive = Directive::Pipeline(Pipelining::On { ii: Some(1) });
                 self.pragma(
                     "Ask for an II of 1".into(),
-                    spot_for_pipeline(source),
+                    Spot::for_pipeline(self.design, source),
                     directive,
                     None,
                 );
@@ -299,7 +315,7 @@ impl Offers<'_> {
             let DependenceKind::Memory { buffer, proven } = dependence.kind else { continue };
             self.registers(buffer, report);
             if !proven {
-                let name = &design.program.buffers[buffer].name;
+                let name = &as_declared(design, buffer).name;
                 let title = format!("Promise that no two iterations meet in `{name}`");
                 let (at, caution) = (
                     design.program.loops[report.source].location.map(Spot::InLoop),
@@ -340,8 +356,9 @@ impl Offers<'_> {
         let spot =
             buffer.storage.as_ref().map(|request| Spot::After(request.location)).or(self.near(id));
         let caution = (is_c_argument(buffer) && space != Space::Ddr).then_some(Caution::RamPort);
-        match spot.filter(|spot| has_pragma && !is_flagged && takes_pragmas(self.design, *spot)) {
-            Some(spot) => self.pragma(title, Some(spot), pragma, caution),
+        let spot = spot.filter(|_| has_pragma && !is_flagged);
+        match spot.and_then(|spot| Change::pragma(self.design, title.clone(), spot, pragma)) {
+            Some(change) => self.offer(change, caution),
             None => self.flag(title, Flag::Place(Place { buffer: name, space }), caution),
         }
     }
@@ -353,7 +370,8 @@ impl Offers<'_> {
         let buffer = &self.design.program.buffers[id];
         let banks = self.design.memory.on_chip(id).map_or(1, |layout| layout.banks.len() as u64);
         let factor = banks * u64::from(pressure.bound().max(2).next_power_of_two());
-        let (name, at) = (&buffer.name, self.in_scope(id, report));
+        let name = &as_declared(self.design, id).name;
+        let at = self.in_scope(id, report);
         let mut offer = |style: fn(u64) -> PartitionStyle, dimension: usize, size: u64| {
             let factor = factor.min(size);
             let style = style(factor);
@@ -408,13 +426,14 @@ impl Offers<'_> {
         let is_ram = ![Space::Register, Space::Ddr, Space::Fifo]
             .contains(&self.design.memory.placements[id].space);
         if is_ram && buffer.dimensions.iter().product::<u64>() <= MOST_REGISTERS {
+            let name = &as_declared(self.design, id).name;
             let pragma = Directive::Partition {
-                variable: buffer.name.clone(),
+                variable: name.clone(),
                 style: PartitionStyle::Complete,
                 dimension: Some(0),
             };
             self.pragma(
-                format!("Turn `{}` into registers", buffer.name),
+                format!("Turn `{name}` into registers"),
                 self.in_scope(id, report),
                 pragma,
                 None,
@@ -422,24 +441,12 @@ impl Offers<'_> {
         }
     }
 
-    /// Where a pragma can name the buffer, unless it is a global.
     fn near(&self, id: BufferId) -> Option<Spot> {
-        let buffer = &self.design.program.buffers[id];
-        let spot = if buffer.kind == BufferKind::Argument { Spot::InTop } else { Spot::After };
-        buffer.location.filter(|_| buffer.function.is_some() && buffer.is_in_source()).map(spot)
+        Spot::near(&self.design.program.buffers[id])
     }
 
-    /// Of two pragmas the later counts, so it follows any that partitions the buffer already.
     fn in_scope(&self, id: BufferId, report: &LoopReport) -> Option<Spot> {
-        if !self.design.program.buffers[id].is_in_source() {
-            return None;
-        }
-        let last = self.design.program.buffers[id]
-            .partitions
-            .last()
-            .map(|request| Spot::After(request.location));
-        last.or(self.near(id))
-            .or(self.design.program.loops[report.source].location.map(Spot::InLoop))
+        Spot::for_partition(self.design, id, &self.design.program.loops[report.source])
     }
 
     /// For the last of the arguments that compete for a bundle, if there are several.
@@ -501,33 +508,22 @@ impl Offers<'_> {
         directive: Directive,
         caution: Option<Caution>,
     ) {
-        let Some(spot) = spot.filter(|&spot| takes_pragmas(self.design, spot)) else { return };
-        let Location { file, line, .. } = spot.location();
-        let file = self.design.translation.sources[file].path.clone();
-        self.offer(title, Edit::Pragma(TriedPragma { file, line, directive }), Some(spot), caution);
+        if let Some(change) = spot.and_then(|it| Change::pragma(self.design, title, it, directive)) {
+            self.offer(change, caution);
+        }
     }
 
     fn flag(&mut self, title: String, flag: Flag, caution: Option<Caution>) {
-        self.offer(title, Edit::Flag(flag), None, caution);
+        self.offer(Change::flag(title, flag), caution);
     }
 
-    fn offer(&mut self, title: String, edit: Edit, spot: Option<Spot>, caution: Option<Caution>) {
+    fn offer(&mut self, change: Change, caution: Option<Caution>) {
+        let options = change.apply(&self.design.options);
+        let remedy = Remedy { changes: vec![change], caution, options, watch: self.watch };
         // Several copies of a loop, or several limits, may call for the same remedy.
-        if self.remedies.iter().any(|remedy| says_the_same(&remedy.edit, &edit)) {
-            return;
+        if !self.remedies.iter().any(|known| known.says_the_same(&remedy)) {
+            self.remedies.push(remedy);
         }
-        let options = self.design.options.with(edit.clone());
-        let other_file = spot.and_then(|spot| other_file(self.design, spot));
-        let watch = self.watch;
-        self.remedies.push(Remedy { title, edit, spot, other_file, caution, options, watch });
-    }
-}
-
-/// Wherever the two would stand.
-fn says_the_same(one: &Edit, other: &Edit) -> bool {
-    match (one, other) {
-        (Edit::Pragma(one), Edit::Pragma(other)) => one.directive == other.directive,
-        _ => one == other,
     }
 }
 
@@ -560,17 +556,4 @@ fn ported_buffer(design: &Design, pressure: &Pressure) -> Option<BufferId> {
         }
         _ => None,
     }
-}
-
-/// Our own headers are not the user's to edit, and IR is built without its source being read.
-fn takes_pragmas(design: &Design, spot: Spot) -> bool {
-    let translation = &design.translation;
-    translation.language != Language::Llvm && translation.sources[spot.location().file].is_user
-}
-
-fn other_file(design: &Design, spot: Spot) -> Option<String> {
-    let sources = &design.translation.sources;
-    let file = spot.location().file;
-    let (first, _) = sources.user_files().next()?;
-    if file == first { None } else { Some(sources[file].name.clone()) }
 }

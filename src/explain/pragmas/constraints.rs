@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Finding, Verdict, bus, operations, unite};
+use super::{Finding, Verdict, bus, moves, operations, unite};
 use crate::datapath::graph::{OpKind, RegionId};
 use crate::design::Design;
 use crate::directive::{Constraint, Latency, PragmaId, Space};
@@ -19,6 +19,10 @@ use crate::transform::ir::declarations::{BufferId, Passing};
 pub fn findings(design: &Design) -> Vec<Finding> {
     let mut findings = Vec::new();
     for request in &design.translation.constraints {
+        if let Constraint::Move(_) = request.value.constraint {
+            let verdicts = moves::verdicts(design, request.pragma).into_iter();
+            findings.extend(verdicts.map(|verdict| verdict.on(request.pragma)));
+        }
         let verdict = verdict(design, request.pragma, &request.value);
         findings.extend(verdict.map(|verdict| verdict.on(request.pragma)));
     }
@@ -37,6 +41,7 @@ fn verdict(design: &Design, pragma: PragmaId, scoped: &Scoped) -> Option<Verdict
         Constraint::Latency(asked) => latency(design, scoped, *asked),
         Constraint::Instantiate { .. } => instantiation(design, scoped),
         Constraint::MergeLoops => merging(design, pragma)?,
+        Constraint::Move(_) => return None,
         Constraint::Stable { variable } => stable(design, variable),
         Constraint::Alias { ports } => alias(design, ports),
         Constraint::Top { name } => top(design, scoped, name.as_deref()),

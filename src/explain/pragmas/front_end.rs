@@ -53,6 +53,9 @@ fn unreadable(why: &Unreadable) -> String {
         Unreadable::LacksHls { name } => {
             format!("it lacks `HLS`; did you mean `#pragma HLS {name}`?")
         }
+        Unreadable::LacksGatelens { name } => {
+            format!("it lacks `gatelens`; did you mean `#pragma gatelens {name}`?")
+        }
         Unreadable::ForAnotherCompiler { name, likely } => {
             format!("`{name}` means nothing to this compiler{}", guess(likely))
         }

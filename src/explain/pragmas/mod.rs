@@ -12,6 +12,7 @@ mod front_end;
 mod inlining;
 mod kernels;
 mod loops;
+mod moves;
 mod operations;
 mod packing;
 mod ports;
@@ -27,6 +28,7 @@ use crate::design::Design;
 use crate::directive::{PragmaId, Status};
 use crate::frontend::{PragmaOrigin, Translation};
 pub use front_end::findings as of_front_end;
+pub use moves::order;
 
 /// What became of a pragma, or of one of the things that it speaks of.
 #[derive(Clone, Debug, PartialEq)]

@@ -81,6 +81,7 @@ impl Plan {
             && !is_off
             && !self.is_region_loop(index)
             && source.flatten.is_none()
+            && !outline.loops[index].source.is_some_and(|at| self.is_reordered(at))
     }
 
     fn unroll_unasked(&mut self, outline: &Outline, host: Host, nest: &Nest) {

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::inlining::Inlining;
+use super::passed::arrays_named;
 use super::plan::{Plan, Site};
-use crate::directive::{Constraint, Unrolling};
+use crate::directive::{Constraint, Move, Unrolling};
 use crate::frontend::evidence::{Misplaced, Settled};
 use crate::frontend::outline::{Outline, Routine};
 use crate::frontend::tokens::{likely_spelling, tokens};
@@ -26,6 +27,15 @@ pub struct Scoped {
     pub loops: Vec<usize>,
     /// For `allocation function`, the symbols of that function.
     pub subjects: Vec<Name>,
+    /// For a move, the arrays that its variable may stand for.
+    pub arrays: Vec<ArrayName>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArrayName {
+    pub name: String,
+    /// The function that declares it; none for a global.
+    pub function: Option<String>,
 }
 
 impl Plan {
@@ -35,6 +45,16 @@ impl Plan {
             self.settle(site.pragma, Settled::IdleSettings(vec!["rewind".into()]));
             return Ok(());
         }
+        let arrays = match &asked {
+            Constraint::Move(Move::Reorder(_)) if site.inside.is_none() => {
+                return Err(Misplaced::OutsideLoop);
+            }
+            Constraint::Move(asked) => match asked.variable() {
+                Some(variable) => arrays_named(site, variable)?,
+                None => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
         for &index in &site.routines {
             let routine = &site.outline.routines[index];
             let lines = match (&asked, site.inside.map(|at| &self.loops[at])) {
@@ -54,9 +74,18 @@ impl Plan {
                 lines,
                 loops: loops_within(site, index),
                 subjects,
+                arrays: arrays.clone(),
             }));
         }
         Ok(())
+    }
+
+    /// Whether a pragma asks for a loop and the one inside it to run in another order.
+    pub(super) fn is_reordered(&self, source: usize) -> bool {
+        self.constraints.iter().any(|request| {
+            let Scoped { constraint, in_loop, .. } = &request.value;
+            *in_loop == Some(source) && matches!(constraint, Constraint::Move(Move::Reorder(_)))
+        })
     }
 
     /// A function has a latency, and instances to count, only as a module. So it stays one, unless

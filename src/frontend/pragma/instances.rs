@@ -5,7 +5,7 @@
 
 use super::plan::{Plan, Site};
 use super::reading::Reading;
-use super::words::Words;
+use super::words::{Maker, Words};
 use crate::directive::Directive;
 use crate::frontend::evidence::{Settled, Unreadable};
 use crate::frontend::outline::Outline;
@@ -22,7 +22,7 @@ impl Plan {
     ) {
         let pragma = self.pragmas.push(pragma);
         let result = match self.site(outline, sources, pragma) {
-            Ok(site) if words.is_hls => self.follow_in_instances(&site, words),
+            Ok(site) if words.maker != Maker::Other => self.follow_in_instances(&site, words),
             _ => self.follow_one(outline, sources, pragma, words.read()),
         };
         if let Err(why) = result {

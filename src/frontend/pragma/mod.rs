@@ -17,6 +17,7 @@ mod plan;
 mod ports;
 mod reading;
 mod reading_constraints;
+mod reading_moves;
 mod regions;
 mod scan;
 mod settings;
@@ -27,7 +28,7 @@ mod unrolling;
 mod variables;
 mod words;
 
-pub use constraints::Scoped;
+pub use constraints::{ArrayName, Scoped};
 pub use directives::Target;
 pub use hints::ATTRIBUTES;
 pub use inlining::Inlining;

@@ -4,6 +4,7 @@
 //! LLVM will inline most such functions, so the calls are followed beforehand, while every variable
 //! is an `alloca`. Only a whole array counts: a row of one has other dimensions.
 
+use super::constraints::ArrayName;
 use super::plan::{Plan, Site};
 use super::variables::Declaration;
 use crate::directive::{Partition, PragmaId};
@@ -58,6 +59,19 @@ impl Plan {
         }
         Ok(None)
     }
+}
+
+/// The variable itself, and the arrays that are passed for it if it is a parameter.
+pub(super) fn arrays_named(site: &Site, variable: &str) -> Result<Vec<ArrayName>, Misplaced> {
+    let declaration = site.variable(variable)?;
+    let mut arrays = Vec::new();
+    for array in passed_for(site, &declaration).arrays {
+        let function = array.scope.and_then(|scope| site.outline.module.subprogram(scope));
+        let function = function.map(|function| function.name.into());
+        arrays.push(ArrayName { name: array.name.into(), function });
+    }
+    arrays.push(ArrayName { name: declaration.name, function: declaration.function });
+    Ok(arrays)
 }
 
 /// Nothing, unless the declaration is that of a pointer parameter below the top.

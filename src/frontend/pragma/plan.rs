@@ -11,7 +11,7 @@ use super::scan::Found;
 use super::unrolling::Transformation;
 use super::variables::{self, Declaration};
 use crate::directive::{
-    Dependence, Directive, KernelHint, LoopWish, Outcome, Partition, Parts, Pipelining, PragmaId,
+    Anchor, Dependence, Directive, KernelHint, LoopWish, Outcome, Partition, Parts, Pipelining, PragmaId,
     Request, TriedPragma, Unrolling,
 };
 use crate::frontend::PortRequests;
@@ -95,18 +95,8 @@ impl Plan {
         for directive in &options.project.directives {
             self.follow_directive(outline, sources, directive);
         }
-        for TriedPragma { file, line, directive } in &options.tried_pragmas {
-            // With other macros, the program may no longer include the header.
-            let Some(file) = sources.find(file) else { continue };
-            let location = Location { file, line: *line, column: 0 };
-            let pragma =
-                Pragma { location, text: directive.to_string(), origin: PragmaOrigin::Tried };
-            let reading = Reading {
-                directive: directive.clone(),
-                constraint: None,
-                idle_settings: Vec::new(),
-            };
-            self.take(outline, sources, pragma, Ok(reading));
+        for tried in &options.tried_pragmas {
+            self.take_tried(outline, sources, tried);
         }
         self.settle_address_requests();
         self.inline_as_asked(outline);
@@ -124,15 +114,28 @@ impl Plan {
         self.host_globals = globals::of_the_host(outline, sources, &self.variables);
     }
 
-    pub(super) fn take(
-        &mut self,
-        outline: &Outline,
-        sources: &Sources,
-        pragma: Pragma,
-        reading: Result<Reading, Unreadable>,
-    ) {
-        let pragma = self.pragmas.push(pragma);
-        if let Err(why) = self.follow_one(outline, sources, pragma, reading) {
+    fn take_tried(&mut self, outline: &Outline, sources: &Sources, tried: &TriedPragma) {
+        // With other macros, the program may no longer include the header.
+        let Some(file) = sources.find(&tried.file) else { return };
+        let line = Location { file, line: tried.line, column: 0 };
+        let text = tried.directive.to_string();
+        let pragma = self.pragmas.push(Pragma { location: line, text, origin: PragmaOrigin::Tried });
+        let mut site = match self.site(outline, sources, pragma) {
+            Ok(site) => site,
+            Err(why) => return self.settle(pragma, Settled::Misplaced(why)),
+        };
+        match tried.anchor {
+            Anchor::After => {}
+            Anchor::InFunction => site.inside = None,
+            Anchor::InLoop { column } => {
+                let start = Some(Location { column, ..line });
+                site.inside = self.loops.iter().position(|source| source.location == start);
+            }
+            Anchor::BeforeLoop { column } => site.location.column = column,
+        }
+        let directive = tried.directive.clone();
+        let reading = Reading { directive, constraint: None, idle_settings: Vec::new() };
+        if let Err(why) = self.follow_at(&site, Ok(reading)) {
             self.settle(pragma, why);
         }
     }

@@ -1,8 +1,8 @@
 //! What a pragma asks for, or why it cannot be understood.
 
 use super::settings::Settings;
-use super::words::{CONDITION, Setting, Words};
-use super::{hints, reading_constraints as constraints};
+use super::words::{CONDITION, Maker, Setting, Words};
+use super::{hints, reading_constraints as constraints, reading_moves as moves};
 use crate::directive::Constraint;
 use crate::directive::{
     AddressMode, DEEPEST_CHANNEL, Dependence, Directive, InlineWish, PartitionStyle, Pipelining,
@@ -71,26 +71,31 @@ impl Words {
         Ok(Reading {
             constraint: constraints::beside(&directive, &settings),
             directive,
-            idle_settings: if self.is_hls { settings.unread() } else { Vec::new() },
+            idle_settings: if self.maker == Maker::Other { Vec::new() } else { settings.unread() },
         })
     }
 
     fn directive(&self, settings: &Settings) -> Result<Directive, Unreadable> {
         let name = self.name.as_str();
-        let all = || DIRECTIVES.iter().chain(&constraints::DIRECTIVES);
+        let moves = || moves::OF_VITIS.iter().chain(&moves::OURS);
+        let all = || DIRECTIVES.iter().chain(&constraints::DIRECTIVES).chain(moves());
         let known = all().find(|(known, ..)| *known == name);
-        if !self.is_hls {
-            if let Some(hint) = hints::read(self, settings)? {
-                return Ok(hint);
-            }
-            return match name {
-                _ if known.is_some() => Err(Unreadable::LacksHls { name: name.into() }),
-                _ => {
-                    let likely =
-                        likely_spelling(name, ["HLS", "unroll", "ivdep"]).map(str::to_owned);
-                    Err(Unreadable::ForAnotherCompiler { name: name.into(), likely })
-                }
-            };
+        if self.maker == Maker::Other
+            && let Some(hint) = hints::read(self, settings)?
+        {
+            return Ok(hint);
+        }
+        let is_ours = moves::OURS.iter().any(|(known, ..)| *known == name);
+        if is_ours && self.maker != Maker::Gatelens {
+            return Err(Unreadable::LacksGatelens { name: name.into() });
+        }
+        if known.is_some() && !is_ours && self.maker != Maker::Hls {
+            return Err(Unreadable::LacksHls { name: name.into() });
+        }
+        if self.maker == Maker::Other {
+            let makers = ["HLS", "gatelens", "unroll", "ivdep"];
+            let likely = likely_spelling(name, makers).map(str::to_owned);
+            return Err(Unreadable::ForAnotherCompiler { name: name.into(), likely });
         }
         let Some((_, allowed, read)) = known else {
             let unsupported =

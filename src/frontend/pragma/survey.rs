@@ -181,6 +181,9 @@ impl<'a> Surveyor<'a> {
             || source.flatten.is_some()
             || !source.dependences.is_empty()
             || self.options.own_width(source).is_some()
+            || self.outline.loops[one.index].source.is_some_and(|at| {
+                self.plan.is_reordered(at) || self.plan.tried_width(at).is_some()
+            })
             || properties.iter().any(|name| *name != "llvm.loop.mustprogress");
         if is_hinted {
             self.nest.hinted = self.nest.hinted.or(source.location);

@@ -10,6 +10,7 @@ use crate::directive::{
 use crate::frontend::evidence::Misplaced;
 use crate::frontend::loops::LoopFate;
 use crate::frontend::outline::Outline;
+use crate::frontend::translation::PragmaOrigin;
 use crate::llvm::Instruction;
 
 /// A longer loop that only the first call runs stays a loop, even under a pipeline.
@@ -51,7 +52,7 @@ impl Plan {
         let own = site.outline.loops.iter().filter(|written| written.routine == site.routines[0]);
         let later = own
             .filter_map(|written| written.source)
-            .filter(|&at| self.loops[at].location > Some(site.location));
+            .filter(|&at| self.loops[at].location >= Some(site.location));
         let next =
             later.min_by_key(|&at| self.loops[at].location).ok_or(Misplaced::NoLoopFollows)?;
         for wish in wishes {
@@ -128,6 +129,18 @@ impl Plan {
         self.transformations.iter().find_map(|transformation| match transformation.wish {
             LoopWish::Unroll(unrolling) if transformation.source == source => Some(unrolling),
             _ => None,
+        })
+    }
+
+    /// The lanes that a tried `#pragma clang loop` asks of a source loop. Clang never sees that, so
+    /// its hints are ours to write.
+    pub fn tried_width(&self, source: usize) -> Option<u32> {
+        self.transformations.iter().find_map(|transformation| {
+            let is_tried = self.pragmas[transformation.pragma].origin == PragmaOrigin::Tried;
+            match transformation.wish {
+                LoopWish::Vectorise { width } if is_tried && transformation.source == source => width,
+                _ => None,
+            }
         })
     }
 

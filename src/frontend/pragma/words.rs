@@ -11,7 +11,7 @@ pub const CONDITION: &str = "if";
 const WITH_COMMAS: [&str; 4] = ["alias", "allocation", "function_instantiate", "stable"];
 
 /// The settings whose values are C expressions.
-const NUMERIC_KEYS: [&str; 22] = [
+const NUMERIC_KEYS: [&str; 24] = [
     CONDITION,
     "limit",
     "latency",
@@ -34,16 +34,27 @@ const NUMERIC_KEYS: [&str; 22] = [
     "interleave_count",
     "pipeline_initiation_interval",
     "safelen",
+    "rows",
+    "columns",
 ];
 /// The `offset` of `m_axi` is one of these words, and that of `s_axilite` a number.
 const ADDRESS_MODES: &str = "slave direct off";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Words {
-    pub is_hls: bool,
+    pub maker: Maker,
     /// In lower case, as are the keys.
     pub name: String,
     pub settings: Vec<Setting>,
+}
+
+/// The word that a pragma begins with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    Hls,
+    Gatelens,
+    /// It begins with its own name, as the hints of Intel, clang and GCC do.
+    Other,
 }
 
 /// `factor=4`; or a word by itself, such as `cyclic`, which has no value.
@@ -60,9 +71,13 @@ impl Words {
     /// Takes what follows `#pragma`.
     pub fn new(text: &str) -> Self {
         let all: Vec<_> = tokens(text).collect();
-        let is_hls = all.first().is_some_and(|first| first.eq_ignore_ascii_case("hls"));
+        let maker = match all.first().map(|first| first.to_lowercase()).as_deref() {
+            Some("hls") => Maker::Hls,
+            Some("gatelens") => Maker::Gatelens,
+            _ => Maker::Other,
+        };
         let mut settings = Vec::new();
-        let mut rest = &all[usize::from(is_hls)..];
+        let mut rest = &all[usize::from(maker != Maker::Other)..];
         if let [first, "(", after @ ..] = rest
             && first.eq_ignore_ascii_case(CONDITION)
         {
@@ -71,12 +86,12 @@ impl Words {
             rest = after.get(1..).unwrap_or_default();
         }
         let (name, mut rest) = rest.split_first().unwrap_or((&"", &[]));
-        let mut words = Self { is_hls, name: name.to_lowercase(), settings };
+        let mut words = Self { maker, name: name.to_lowercase(), settings };
         if let ("gcc", Some((second, after))) = (words.name.as_str(), rest.split_first()) {
             words.name = format!("gcc {second}");
             rest = after;
         }
-        if !is_hls && NUMBERED.contains(&words.name.as_str()) && !rest.is_empty() {
+        if maker == Maker::Other && NUMBERED.contains(&words.name.as_str()) && !rest.is_empty() {
             // A plain number in brackets needs no clang to work it out.
             let number = if let ["(", _, ")"] = rest { &rest[1..2] } else { rest };
             words.settings.push(Setting::new(&words.name, Some(span(text, number))));

@@ -14,6 +14,7 @@ use crate::origin::InstructionId;
 use crate::transform::analysis::calls::instructions;
 use crate::transform::ir::constraints::{Allocation, BoundOperations, Merge, Operations, Timed};
 use crate::transform::ir::declarations::{BufferKind, MOST_DEPTH_BYTES};
+use crate::transform::ir::moves::AskedMove;
 use crate::transform::ir::operator::Operator;
 use crate::transform::ir::{Inst, Program};
 
@@ -42,9 +43,31 @@ pub fn attach(program: &mut Program, translation: &Translation) {
                     merges.push(Merge { pragma, loops, merged: 0, apart: None });
                 }
             }
+            Constraint::Move(ref what) => {
+                let is_in_top = scoped.symbol == translation.top;
+                let in_loop = scoped.in_loop.map(LoopId::new);
+                let within = scoped.loops.iter().map(|&at| LoopId::new(at));
+                add_move(&mut program.constraints.moves, AskedMove {
+                    pragma,
+                    what: what.clone(),
+                    in_loop,
+                    is_in_top,
+                    loops: in_loop.into_iter().chain(within).collect(),
+                    arrays: scoped.arrays.clone(),
+                    outcomes: Vec::new(),
+                });
+            }
             Constraint::Bus { ref port, ref settings } => set_depth(program, port, settings),
             _ => {}
         }
+    }
+}
+
+/// The instances of a template share their loops, and so the moves of those.
+fn add_move(moves: &mut Vec<AskedMove>, asked: AskedMove) {
+    match moves.iter_mut().find(|known| known.pragma == asked.pragma) {
+        Some(known) => known.arrays.extend(asked.arrays),
+        None => moves.push(asked),
     }
 }
 

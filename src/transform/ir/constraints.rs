@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::moves::AskedMove;
 use crate::directive::{Binding, Medium, OperationKind, PragmaId};
 use crate::frontend::loops::LoopId;
 use crate::origin::{InstructionId, Location, Origin};
@@ -13,6 +14,7 @@ pub struct Constraints {
     /// `latency min=`: the fewest cycles that some code must take.
     pub paddings: Vec<(Timed, u32)>,
     pub merges: Vec<Merge>,
+    pub moves: Vec<AskedMove>,
 }
 
 /// The instructions of one kind that a pragma speaks of.

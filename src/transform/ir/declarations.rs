@@ -229,6 +229,14 @@ pub enum Derivation {
     PassedOn,
     /// The parts of a sum that `--fast-math` has split.
     PartialSums,
+    /// The copy on chip of an array, or of a tile of it.
+    Copy {
+        of: BufferId,
+    },
+    /// A variable, once for each of the rows that take turns.
+    PerRow {
+        rows: u64,
+    },
     /// What a local array is filled from at its declaration.
     InitialValue,
     /// Nothing writes it, and LLVM has put its values in the place of its reads.

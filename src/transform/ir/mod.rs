@@ -13,6 +13,7 @@ pub mod edit;
 pub mod evaluate;
 #[cfg(test)]
 pub mod interpret;
+pub mod moves;
 pub mod operator;
 mod ports;
 pub mod print;

@@ -45,6 +45,11 @@ impl Operator {
         of_integers || matches!(self, Self::Float(FloatOp::Compare(..)))
     }
 
+    /// Whether it may be done again, or early: it is quick, and no branch is guarding it.
+    pub fn is_cheap(self) -> bool {
+        !self.divides() && !matches!(self, Self::Float(_))
+    }
+
     pub fn divides(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }

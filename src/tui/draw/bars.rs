@@ -266,6 +266,7 @@ fn progress(explorer: &Explorer) -> Line {
         (Activity::Simulating(0), _) => " simulating… ".into(),
         (Activity::Simulating(cycles), _) => format!(" cycle {}… Esc cancels ", grouped(cycles)),
         (Activity::Idle, Some((done, all))) => format!(" trying {} of {all}… ", done + 1),
+        _ if explorer.is_tuning() => " tuning… Esc stops ".into(),
         _ if explorer.passes.are_awaited() => " replaying the passes… ".into(),
         (Activity::Idle, None) => String::new(),
     };

@@ -9,6 +9,7 @@ use crate::sim::trace::{Ending, Run};
 use crate::tui::job::{Built, Job, Lane, Report};
 use crate::tui::layout::PaneId;
 use crate::tui::sheet::Sheet;
+use crate::views::text::grouped;
 use crate::views::history::Record;
 use crate::views::source;
 
@@ -44,8 +45,12 @@ impl Baseline {
 }
 
 impl Explorer {
-    /// The name and the options of the sweep's row under the cursor.
+    /// The name and the options of the row under the cursor, in a sweep or a search.
     pub(super) fn chosen_row(&self) -> Option<(String, Options)> {
+        if let Some(point) = self.chosen_point() {
+            let name = format!("{} cycles", grouped(point.measured.cycles?));
+            return Some((name, point.options.clone()));
+        }
         let Some(Topic::Sweep { sweep, .. }) =
             self.topic.as_ref().filter(|_| self.is_panel_focused)
         else {
@@ -60,10 +65,7 @@ impl Explorer {
         if let Some((name, options)) = self.chosen_row() {
             self.unpin();
             self.say(format!("Pinned {name}. | on another row shows the two side by side."));
-            self.builds.being_pinned = Some(name);
-            let (options, shape) = (Box::new(options), self.datapath_shape());
-            let job = Job::Build { lane: Lane::Pins, options, shape, earlier: None };
-            self.effects.push(Effect::Start(job));
+            self.pin_options(name, options);
         } else if current == self.builds.baseline_number() {
             self.unpin();
             self.say("No baseline: each design is compared with the one before it.");
@@ -72,6 +74,14 @@ impl Explorer {
             self.say("Pinned as the baseline. | shows it beside later designs.");
         }
         self.refresh_panel();
+    }
+
+    /// Has another design built, to be the baseline.
+    pub(super) fn pin_options(&mut self, name: String, options: Options) {
+        self.builds.being_pinned = Some(name);
+        let (options, shape) = (Box::new(options), self.datapath_shape());
+        let job = Job::Build { lane: Lane::Pins, options, shape, earlier: None };
+        self.effects.push(Effect::Start(job));
     }
 
     pub(super) fn pin_this_build(&mut self) {

@@ -146,9 +146,6 @@ impl Explorer {
     }
 
     pub(super) fn adopt(&mut self, options: Options) {
-        if options.tried_pragmas.is_empty() {
-            self.tried.clear();
-        }
         self.options = options;
         self.rebuild();
     }
@@ -201,13 +198,13 @@ impl Explorer {
     pub fn files_changed(&mut self) {
         self.builds.owes_a_save = true;
         // A remedy's pragma is tied to a line, which may have moved.
-        self.tried.clear();
         if !std::mem::take(&mut self.options.tried_pragmas).is_empty() {
             self.note_undone("dropped the pragmas that were being tried");
         }
         if let Some(closed) = self.close_trials() {
             self.note_undone(closed);
         }
+        self.tuning = None;
         let was_set_inside = self.options != self.settings.options;
         let options_of_the_file = self.settings.options.clone();
         match self.reread_settings() {
@@ -265,6 +262,8 @@ impl Explorer {
             Report::Simulating(cycles) => self.builds.activity = Activity::Simulating(cycles),
             Report::Simulated(run) => self.take_run(run),
             Report::Tried(index, result) => self.take_trial(index, *result),
+            Report::Combined(found) => self.take_combinations(found),
+            Report::Tuned(tuning) => self.take_tuning(*tuning),
             Report::Called(run) => self.take_call(run),
             Report::TriedDepths(found) => self.take_depths(found),
             Report::Replayed(replayed) => self.take_replay(*replayed),
@@ -286,6 +285,11 @@ impl Explorer {
                         self.refuse(text)
                     }
                     Lane::Builds => self.take_run(Err(Diagnostic::error(None, text))),
+                    Lane::Trials => {
+                        self.stop_tuning();
+                        self.take_combinations(Vec::new());
+                        self.complain(text);
+                    }
                     _ => self.complain(text),
                 }
             }

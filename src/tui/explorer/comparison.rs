@@ -44,6 +44,9 @@ impl Explorer {
         if row.is_none() && self.leave_comparison() || self.builds.built.is_none() {
             return;
         }
+        if self.chosen_point().is_some() {
+            self.pin_the_original();
+        }
         if self.builds.baseline.is_none() && self.builds.being_pinned.is_none() {
             self.pin_this_build();
             self.say("Pinned. Now change the width, a remedy or the source.");

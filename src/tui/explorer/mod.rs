@@ -16,6 +16,7 @@ mod prompt;
 mod selection;
 mod session;
 mod time;
+mod tuning;
 mod writing;
 
 use std::path::PathBuf;
@@ -45,7 +46,8 @@ use super::theme::{DEFAULT_THEME, Theme};
 use super::watcher::WatchList;
 use super::{Settings, Setup};
 use crate::design::Design;
-use crate::experiment::{Remedy, Rewrite};
+use crate::experiment::Rewrite;
+use crate::experiment::tuning::Tuning;
 use crate::options::Options;
 use crate::transform::ir::FunctionId;
 use crate::views::document::{Document, Line, Link, Role};
@@ -90,10 +92,10 @@ pub struct Explorer {
     copy: Option<FunctionId>,
     pub passes: Passes,
     comparison: Comparison,
-    /// The remedies that are built in the panes.
-    tried: Vec<Remedy>,
+    /// The last search, which outlasts its panel until a file changes.
+    tuning: Option<Tuning>,
     /// What `U` can take back, the latest last.
-    written: Vec<Rewrite>,
+    written: Vec<Vec<Rewrite>>,
 
     pub prompt: Option<Prompt>,
     pub search: Option<String>,
@@ -136,7 +138,7 @@ impl Explorer {
             copy: None,
             passes: Passes::default(),
             comparison: Comparison::default(),
-            tried: Vec::new(),
+            tuning: None,
             written: Vec::new(),
             prompt: None,
             search: None,
@@ -272,6 +274,7 @@ impl Explorer {
             Command::LoopWidth(direction) => self.change_loop_width(direction),
             Command::Sweep => self.sweep_widths(),
             Command::Vary => self.ask(Question::Vary),
+            Command::Tune => self.tune(),
             Command::Top => self.pick_top(),
             Command::Device => self.pick_device(),
             Command::Clock => self.ask(Question::Clock),
@@ -298,7 +301,10 @@ impl Explorer {
 
     /// Undoes one thing, the most recent kind first.
     fn cancel(&mut self) {
-        if let Some(topic) = &self.topic {
+        if self.is_tuning() {
+            self.stop_tuning();
+            self.say("Stopped. The best so far is kept.");
+        } else if let Some(topic) = &self.topic {
             let lit_up_its_subject =
                 matches!(topic, Topic::Why { .. }) && self.pane(PaneId::Panel).cursor == 0;
             self.close_panel();
@@ -326,6 +332,7 @@ impl Explorer {
                     vec![Cancel, Match(forward), Preview, Row(forward), Zoom]
                 }
                 Some(Topic::Sweep { .. }) => vec![Cancel, Match(forward), Baseline, Compare, Zoom],
+                Some(Topic::Tuning) => vec![Cancel, Match(forward), Compare, Preview, Zoom],
                 Some(Topic::Preview(_)) => vec![Write, Cancel],
                 _ => vec![Cancel, Row(forward), Match(forward), Zoom],
             },

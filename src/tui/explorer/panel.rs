@@ -7,6 +7,7 @@ use super::picker::Picker;
 use super::{Effect, Explorer};
 use crate::design::Design;
 use crate::directive::Space;
+use crate::experiment::tuning::Combination;
 use crate::experiment::{LeastDepth, Measured, Remedy, Rewrite, Sweep, Trial, remedies};
 use crate::explain::{dataflow, deadlock};
 use crate::frontend::loops::LoopId;
@@ -35,12 +36,15 @@ pub enum Topic {
         trials: Vec<Trial>,
         /// Of a FIFO, once other depths have been tried.
         least_depth: Option<Option<LeastDepth>>,
+        /// Remedies of several steps may still come.
+        is_combining: bool,
     },
     Sweep {
         sweep: Sweep,
         trials: Vec<Trial>,
     },
-    Preview(Rewrite),
+    Tuning,
+    Preview(Vec<Rewrite>),
     Memory,
     Area,
     Tables(Option<LoopId>),
@@ -86,6 +90,9 @@ impl Explorer {
     }
 
     pub(super) fn close_panel(&mut self) {
+        if let Some(Topic::Tuning) = self.topic {
+            self.stop_tuning();
+        }
         if let Some(Topic::Why { .. } | Topic::Sweep { .. }) = self.topic.take() {
             self.effects.push(Effect::Cancel(Lane::Trials));
         }
@@ -99,6 +106,7 @@ impl Explorer {
         let closed = match self.topic {
             Some(Topic::Why { .. }) => "closed the Why panel (w asks again)",
             Some(Topic::Sweep { .. }) => "ended the sweep (S or V starts another)",
+            Some(Topic::Tuning) => "ended the tuning (* starts again)",
             _ => return None,
         };
         self.close_panel();
@@ -127,6 +135,7 @@ impl Explorer {
             Topic::Explanation => "What is this?",
             Topic::Why { .. } => "Why",
             Topic::Sweep { .. } => "Sweep",
+            Topic::Tuning => "Tune",
             Topic::Preview(_) => "Change to the file",
             Topic::Memory => "Memory",
             Topic::Area => "Area",
@@ -151,7 +160,8 @@ impl Explorer {
         let (Topic::Why { trials, .. } | Topic::Sweep { trials, .. }) = self.topic.as_ref()? else {
             return None;
         };
-        Some((trials.iter().flatten().count(), trials.len())).filter(|(done, all)| done < all)
+        let is_combining = matches!(self.topic, Some(Topic::Why { is_combining: true, .. }));
+        Some((trials.iter().flatten().count(), trials.len() + usize::from(is_combining))).filter(|(done, all)| done < all)
     }
 
     pub(super) fn refresh_panel(&mut self) {
@@ -173,7 +183,8 @@ impl Explorer {
             }
             (Topic::Picker(picker), _) => picker.document(),
             (Topic::Sweep { sweep, trials }, _) => views::sweep::document(sweep, trials),
-            (Topic::Preview(rewrite), _) => views::rewrite::document(rewrite),
+            (Topic::Tuning, _) => self.tuning.as_ref().map(views::tuning::document).unwrap_or_default(),
+            (Topic::Preview(rewrites), _) => views::rewrite::document(rewrites),
             (Topic::History, _) => {
                 history::document(&self.builds.history, self.builds.baseline_number())
             }
@@ -191,16 +202,16 @@ impl Explorer {
             (Topic::Memory, ..) => memory::document(design, run),
             (Topic::Area, ..) => area::document(design),
             (Topic::Output, ..) => output::document(run),
-            (Topic::Why { subjects, index, remedies, trials, least_depth }, ..) => {
+            (Topic::Why { subjects, index, remedies, trials, least_depth, is_combining }, ..) => {
                 let mut document = why::document(design, run, subjects[*index]);
                 if let Some((run, _)) = run.zip(subjects[*index].fifo(design)) {
                     document.lines.extend(why::channel::least_depth(run, *least_depth));
                 }
-                document.lines.extend(views::remedies::lines(
-                    &Measured::of(design, run),
-                    remedies,
-                    trials,
-                ));
+                let before = Measured::of(design, run);
+                document.lines.extend(views::remedies::lines(&before, remedies, trials));
+                if !is_combining {
+                    document.lines.extend(views::remedies::conclusion(&before, remedies, trials));
+                }
                 if subjects.len() > 1 {
                     document.title +=
                         &format!(" · {} of {} here, w for the next", index + 1, subjects.len());
@@ -273,19 +284,25 @@ impl Explorer {
             );
         };
         let remedies = remedies(&design, self.builds.run.as_deref(), subject);
-        let variants: Vec<Options> = remedies.iter().map(|remedy| remedy.options.clone()).collect();
+        let run = self.builds.run.clone();
+        let fifo = subject.fifo(&design);
+        let earlier = self.builds.of_the_saved_files();
         self.open_panel(Topic::Why {
             subjects,
             index,
-            trials: variants.iter().map(|_| None).collect(),
-            remedies,
+            trials: vec![None; remedies.len()],
+            remedies: remedies.clone(),
             least_depth: None,
+            is_combining: run.is_some() && fifo.is_none() && earlier.is_some(),
         });
-        match subject.fifo(&design).zip(self.builds.run.clone()) {
-            Some((fifo, run)) => {
+        match (run, fifo, earlier) {
+            (Some(run), Some(fifo), _) => {
                 self.effects.push(Effect::Start(Job::Depths { design, run, fifo }))
             }
-            None => self.start_trials(variants),
+            (Some(run), None, Some(built)) => {
+                self.effects.push(Effect::Start(Job::Remedies { built, run, subject, remedies }))
+            }
+            _ => self.start_trials(remedies.into_iter().map(|remedy| remedy.options).collect()),
         }
         // The headline stands for all that limits a loop. The cursor stays, for when the panel
         // closes.
@@ -303,7 +320,7 @@ impl Explorer {
 
     pub(super) fn take_depths(&mut self, found: Option<LeastDepth>) {
         let Some(design) = self.design() else { return };
-        let Some(Topic::Why { subjects, index, remedies, trials, least_depth }) = &mut self.topic
+        let Some(Topic::Why { subjects, index, remedies, trials, least_depth, .. }) = &mut self.topic
         else {
             return;
         };
@@ -314,6 +331,16 @@ impl Explorer {
         let variants = remedies.iter().map(|remedy| remedy.options.clone()).collect();
         self.refresh_panel();
         self.start_trials(variants);
+    }
+
+    pub(super) fn take_combinations(&mut self, found: Vec<Combination>) {
+        let Some(Topic::Why { remedies, trials, is_combining, .. }) = &mut self.topic else { return };
+        *is_combining = false;
+        for Combination { remedy, measured } in found {
+            remedies.push(remedy);
+            trials.push(Some(Ok(measured)));
+        }
+        self.refresh_panel();
     }
 
     /// The dataflow region whose pragma, or one of whose processes, the cursor is on.
@@ -419,12 +446,15 @@ impl Explorer {
             }
             (Some(index), Some(Topic::Why { remedies, .. })) => {
                 let remedy = remedies[index].clone();
-                self.adopt(remedy.options.clone());
-                self.say(format!(
-                    "Trying: {}. The file is unchanged, and R goes back.",
-                    remedy.title
-                ));
-                self.tried.push(remedy);
+                let title = remedy.title();
+                self.adopt(remedy.options);
+                self.say(format!("Trying: {title}. The file is unchanged, and R goes back."));
+            }
+            (_, Some(Topic::Tuning)) => {
+                if let Some(options) = self.chosen_point().map(|point| point.options.clone()) {
+                    self.adopt(options);
+                    self.say("Trying this design. The file is unchanged, and R goes back.");
+                }
             }
             (_, Some(Topic::Preview(_))) => {}
             (choice, Some(Topic::Picker(_))) => {

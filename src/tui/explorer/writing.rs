@@ -2,56 +2,57 @@
 
 use super::Explorer;
 use super::panel::Topic;
-use crate::experiment::Rewrite;
+use crate::experiment::{Refusal, Rewrite};
 use crate::tui::layout::PaneId;
 use crate::views::rewrite::refusal;
 
 impl Explorer {
-    /// The remedy under the cursor, and those that are being tried, since it was measured on top of
-    /// them.
+    /// The remedy or the design under the cursor, with the pragmas that are being tried, since it
+    /// was measured on top of them.
     pub(super) fn preview_remedies(&mut self) {
         let Some(design) = self.design() else { return };
-        let mut remedies = self.tried.clone();
-        remedies.retain(|remedy| remedy.spot.is_some());
         let choice = self.pane(PaneId::Panel).line().and_then(|line| line.choice);
-        match (&self.topic, choice) {
-            (Some(Topic::Why { remedies: offered, .. }), Some(index)) => {
-                remedies.push(offered[index].clone());
+        let options = match (&self.topic, choice, self.chosen_point()) {
+            (Some(Topic::Why { remedies, .. }), Some(index), _) if !remedies[index].has_pragmas() => {
+                return self.complain(refusal(&Refusal::IsAFlag));
             }
-            _ if self.tried.is_empty() => {
-                return self.complain("Press w, go to a remedy with n, and press d again.");
-            }
-            _ => {}
+            (Some(Topic::Why { remedies, .. }), Some(index), _) => &remedies[index].options,
+            (_, _, Some(point)) => &point.options,
+            _ => &self.options,
+        };
+        if options.tried_pragmas.is_empty() {
+            return self.complain("Press w or *, go to a remedy with n, and press d again.");
         }
-        match Rewrite::of(&remedies, &design.translation.sources) {
-            Ok(rewrite) => self.open_panel(Topic::Preview(rewrite)),
+        match Rewrite::of(&options.tried_pragmas, &design.translation.sources) {
+            Ok(rewrites) => self.open_panel(Topic::Preview(rewrites)),
             Err(why) => self.complain(refusal(&why)),
         }
     }
 
     pub(super) fn write_preview(&mut self) {
-        let Some(Topic::Preview(rewrite)) = &self.topic else {
+        let Some(Topic::Preview(rewrites)) = &self.topic else {
             return self.complain("There is nothing to confirm: d shows a remedy as a diff first.");
         };
-        let rewrite = rewrite.clone();
+        let rewrites = rewrites.clone();
         self.close_panel();
-        if self.carry_out(&rewrite, "Written. U takes it back.") {
-            self.written.push(rewrite);
+        if self.carry_out(&rewrites, "Written. U takes it back.") {
+            self.written.push(rewrites);
         }
     }
 
     pub(super) fn undo_writing(&mut self) {
-        let Some(last) = self.written.last().map(Rewrite::reversed) else {
+        let Some(last) = self.written.last() else {
             return self.complain("Nothing has been written, so there is nothing to take back.");
         };
-        if self.carry_out(&last, "The file is as it was before.") {
+        let reversed: Vec<Rewrite> = last.iter().map(Rewrite::reversed).collect();
+        if self.carry_out(&reversed, "The file is as it was before.") {
             self.written.pop();
         }
     }
 
     /// False if the file is untouched.
-    fn carry_out(&mut self, rewrite: &Rewrite, news: &'static str) -> bool {
-        if let Err(why) = rewrite.write() {
+    fn carry_out(&mut self, rewrites: &[Rewrite], news: &'static str) -> bool {
+        if let Err(why) = Rewrite::write_all(rewrites) {
             self.complain(refusal(&why));
             return false;
         }

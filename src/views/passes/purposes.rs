@@ -85,6 +85,7 @@ const OURS: &[(&str, &str)] = &[
     ("inline", "Copies a function into the pipeline that calls it."),
     ("partial_sums", "Splits a floating-point sum into several that take turns."),
     ("specialise", "Gives a function a copy for each set of buffers that it is called with."),
+    ("moves", "Copies arrays on chip, builds line buffers and reorders loops, where pragmas ask."),
     ("dataflow", "Makes a process of each call and loop of a dataflow region."),
     ("tables", "Fills a table before the call, if its contents are always the same."),
     ("alignment", "Takes back the alignments that a cast of a pointer cannot promise."),

@@ -49,7 +49,7 @@ impl<'a> Counters<'a> {
                     }
                     // Its counter does not start at the first work-item.
                     LoopKind::LastWorkItems => None,
-                    LoopKind::Written | LoopKind::BlockCopy | LoopKind::Calls => continue,
+                    _ => continue,
                 };
                 counters.push(Counter { source, place, op });
             }
