@@ -20,6 +20,7 @@ use super::stages::{self, Placed};
 use crate::design::Design;
 use crate::device::Device;
 use crate::diagnostic::Diagnostic;
+use crate::directive::PragmaId;
 use crate::frontend::{self, Failure, Session, Translation};
 use crate::memory;
 use crate::options::Options;
@@ -101,6 +102,17 @@ impl Kept {
 
     pub fn is_of(&self, design: &Design) -> bool {
         Arc::ptr_eq(&self.translation.value, &design.translation)
+    }
+
+    /// The pragmas of the moves that were judged, and that were made nowhere.
+    pub fn refused_moves(&self) -> Vec<PragmaId> {
+        let moves = self.transformed.value.program.constraints.moves.iter();
+        let is_refused = |outcomes: &[_]| !outcomes.is_empty() && outcomes.iter().all(Result::is_err);
+        moves.filter(|asked| is_refused(&asked.outcomes)).map(|asked| asked.pragma).collect()
+    }
+
+    pub fn translation(&self) -> &Translation {
+        &self.translation.value
     }
 
     /// A function as placement left it, with what is known of its values.

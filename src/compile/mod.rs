@@ -65,11 +65,16 @@ pub fn compile_from(
 }
 
 /// Only the early stages, for several builds to start from.
-pub fn prepare(options: &Options, session: &mut Session) -> Result<Kept, Failure> {
-    let translation = kept::translate(None, options, session)?;
-    after_front_end(translation, options, session, |translation, options| {
+pub fn prepare(
+    earlier: Option<&Kept>,
+    options: &Options,
+    session: &mut Session,
+) -> Result<Kept, Failure> {
+    let translation = kept::translate(earlier, options, session)?;
+    let earlier = earlier.cloned();
+    after_front_end(translation, options, session, move |translation, options| {
         let device = Device::load(&options.device)?;
-        let mut kept = Kept::new(None, translation, options, &device)?;
+        let mut kept = Kept::new(earlier.as_ref(), translation, options, &device)?;
         // A program that this part refuses may suit the next, which can still use the rest.
         kept.place(options, &device).ok();
         Ok(kept)

@@ -127,7 +127,7 @@ fn common_start(variants: &[Options], cancel: &Cancel) -> Option<Kept> {
     if !variants.iter().all(|variant| stage_options::frontend(variant).reads_as(&first)) {
         return None;
     }
-    prepare(&variants[0], &mut session_under(cancel)).ok()
+    prepare(None, &variants[0], &mut session_under(cancel)).ok()
 }
 
 fn session_under(cancel: &Cancel) -> Session {

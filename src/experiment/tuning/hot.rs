@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntityRef, EntitySet};
 
 use super::probe::Probe;
 use crate::datapath::graph::{Datapath, Op, OpKind};
@@ -12,7 +12,7 @@ use crate::experiment::{Change, Spot};
 use crate::explain::profile::{self, LoopTotals};
 use crate::explain::{Subject, dataflow, names};
 use crate::frontend::loops::{LoopId, LoopKind, PassNote, SourceLoop};
-use crate::origin::Location;
+use crate::origin::{Location, Purpose};
 use crate::schedule::plan::{Limit, Pipeline, Recurrence};
 use crate::transform::analysis::calls::calls;
 use crate::transform::ir::FunctionId;
@@ -124,6 +124,11 @@ impl<'a> Hot<'a> {
         self.nest.get(level).map(|&id| &self.design.program.loops[id])
     }
 
+    /// As the source counts them, whatever a move has made of that loop.
+    pub fn written_trips(&self, level: usize) -> Option<u64> {
+        self.design.translation.loops.get(self.nest.get(level)?.index())?.written_trips
+    }
+
     /// Whether a move has given the written loops another shape.
     pub fn is_reordered(&self) -> bool {
         let mut notes = self.nest.iter().flat_map(|&id| &self.design.program.loops[id].notes);
@@ -170,7 +175,8 @@ impl<'a> Hot<'a> {
     }
 
     pub fn operations(&self) -> u64 {
-        self.own_code().filter(|op| op.in_hardware).count() as u64
+        let works = |op: &&Op| op.in_hardware && op.origin.purpose == Purpose::Program;
+        self.own_code().filter(works).count() as u64
     }
 
     /// What holds it back, as a clause.
@@ -213,7 +219,8 @@ impl Focus {
     /// What the call would take if each of its loops did an iteration in every cycle.
     pub fn least_cycles(&self, probe: &Probe) -> u64 {
         let lost = |hot: &Hot| (hot.totals.cycles + hot.outer_cycles()).saturating_sub(hot.totals.iterations);
-        probe.run.cycles.saturating_sub(self.loops(probe).iter().map(lost).sum())
+        let least = probe.run.cycles.saturating_sub(self.loops(probe).iter().map(lost).sum());
+        least.max(probe.least_cycles_of_ddr())
     }
 }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Proposal;
-use crate::compile::{Kept, compile_from};
+use crate::compile::{Kept, compile_from, prepare};
 use crate::design::Design;
-use crate::directive::{Status, TriedPragma};
+use crate::directive::{PragmaId, Space, Status, TriedPragma};
 use crate::experiment::{Change, Measured};
-use crate::explain::pragmas;
-use crate::frontend::{PragmaOrigin, Session};
+use crate::explain::{pragmas, profile};
+use crate::frontend::{PragmaOrigin, Session, Translation};
 use crate::options::Options;
 use crate::sim::trace::Run;
 use crate::user_bench;
@@ -40,15 +40,20 @@ impl Probe {
         let mut kept = self.kept.clone();
         let design = loop {
             let limited = Options { cycle_limit, ..options.clone() };
-            let (design, own) = compile_from(Some(&kept), &limited, session).ok()?;
-            kept = own;
-            let idle = idle_pragmas(&design);
+            kept = prepare(Some(&kept), &limited, session).ok()?;
+            // Most such pragmas show before the costly stages.
+            let tried = |ids: Vec<PragmaId>| tried_among(&ids, kept.translation(), &options);
+            let mut idle = tried(kept.refused_moves());
+            if idle.is_empty() {
+                let (design, _) = compile_from(Some(&kept), &limited, session).ok()?;
+                idle = tried(ignored_pragmas(&design));
+                if idle.is_empty() {
+                    break design;
+                }
+            }
             changes.retain(|change| change.tried().is_some_and(|it| !idle.contains(it)));
             if changes.is_empty() {
                 return None;
-            }
-            if idle.is_empty() {
-                break design;
             }
             options.tried_pragmas.retain(|pragma| !idle.contains(pragma));
         };
@@ -64,17 +69,41 @@ impl Probe {
         Some((probe, changes))
     }
 
+    /// What it took to build, which grows with its operations.
+    pub fn work(&self) -> u64 {
+        self.design.modules.values().map(|module| module.datapath.ops.len() as u64).sum()
+    }
+
+    /// What DDR allows at best: the cycles in which the busiest array could cross its bus once.
+    pub fn least_cycles_of_ddr(&self) -> u64 {
+        let design = &*self.design;
+        let Some(ddr) = design.device.ddr else { return 0 };
+        let mut most_bytes = 0;
+        for (id, buffer) in &design.program.buffers {
+            if design.memory.placements[id].space == Space::Ddr {
+                let totals = profile::buffer_totals(design, &self.run, profile::operations_on(design, id));
+                let moved = totals.reads.max(totals.writes).saturating_mul(buffer.element.bytes());
+                most_bytes = most_bytes.max(moved.min(buffer.bytes.unwrap_or(0)));
+            }
+        }
+        8 * most_bytes / u64::from(ddr.data_bits)
+    }
+
     pub fn options_with(&self, proposal: &Proposal) -> Options {
         let changes = proposal.changes.iter();
         changes.fold(self.options.clone(), |options, change| change.apply(&options))
     }
 }
 
-fn idle_pragmas(design: &Design) -> Vec<TriedPragma> {
+fn ignored_pragmas(design: &Design) -> Vec<PragmaId> {
     let outcomes = pragmas::outcomes(design);
-    let pragmas = design.translation.pragmas.iter();
+    outcomes.keys().filter(|&id| outcomes[id].status == Status::Ignored).collect()
+}
+
+/// Those of some pragmas that come from the options.
+fn tried_among(ids: &[PragmaId], translation: &Translation, options: &Options) -> Vec<TriedPragma> {
+    let pragmas = translation.pragmas.iter();
     let tried = pragmas.filter(|(_, pragma)| pragma.origin == PragmaOrigin::Tried);
-    let paired = tried.zip(&design.options.tried_pragmas);
-    let idle = paired.filter(|((id, _), _)| outcomes[*id].status == Status::Ignored);
-    idle.map(|(_, pragma)| pragma.clone()).collect()
+    let paired = tried.zip(&options.tried_pragmas);
+    paired.filter(|((id, _), _)| ids.contains(id)).map(|(_, pragma)| pragma.clone()).collect()
 }

@@ -1,11 +1,11 @@
 //! The search itself: greedy over *rounds*, with some foresight within each.
 //!
-//! 1. A round takes the loop with the most cycles that has not been given up.
-//! 2. It tries each *opening*: a move against that loop's limit, or one that gives it more to do at
-//!    once. An opening alone often gains nothing, as another limit takes over.
+//! 1. A round takes the first [`Plan`] that has not been given up, for the hottest loop first.
+//! 2. It tries each *opening* of that plan: a move against the loop's limit, or one that gives it
+//!    more to do at once. An opening alone often gains nothing, as another limit takes over.
 //! 3. So each opening starts a *chain*, whose next step is the best *lift* of whatever limits it
 //!    then. A chain is dropped once it could not win even at an II of 1 and without waiting.
-//! 4. The round's best design is the next round's start. If it is no faster, the loop is given up.
+//! 4. The round's best design is the next round's start. If it is no faster, the plan is given up.
 //!
 //! For a matrix product the winning chain is: pipeline the middle loop, which fills the bus; copy
 //! `b` on chip, which leaves it too few ports; split `b` into banks.
@@ -27,10 +27,14 @@ use crate::directive::TriedPragma;
 use crate::experiment::{Measured, Remedy, Watch, rewrite, session_under, thread_pool};
 use crate::explain::Subject;
 
-const MOST_TRIALS: usize = 200;
+/// The search ends once it has built so many operations, and so many times those of the original.
+/// Each trial counts as some more, for clang.
+const MOST_WORK: u64 = 30_000;
+const MOST_ORIGINALS: u64 = 40;
+const WORK_OF_A_TRIAL: u64 = 200;
 const MOST_LIFTS: usize = 4;
 /// That go on after each step.
-const MOST_CHAINS: usize = 3;
+const MOST_CHAINS: usize = 2;
 /// A step is not worth its pragma if it saves less than this share of the time.
 const LEAST_GAIN: f64 = 0.02;
 const MOST_COMBINATIONS: usize = 3;
@@ -49,8 +53,8 @@ pub fn tune(start: Start, cancel: &Cancel, report: &mut dyn FnMut(&Tuning)) -> T
         if search.tuning.points[fitting.point].is_allowed {
             search.speed_up(fitting);
         }
-        tuning = search.tuning;
-        tuning.ending = (search.seen.len() >= MOST_TRIALS).then_some(Ending::OutOfTrials);
+        let ending = (search.work_left == 0).then_some(Ending::OutOfTrials);
+        tuning = Tuning { ending, ..search.tuning };
     }
     let ending = if cancel.is_cancelled() { Some(Ending::Stopped) } else { tuning.ending };
     Tuning { ending: ending.or(Some(Ending::Exhausted)), ..tuning }
@@ -73,7 +77,7 @@ pub fn combinations(
         Subject::Buffer(id, _) => memory::for_buffer(&hot, id, search.tuning.budget),
         Subject::Loop(id) => {
             let mut openings = search.lifts(&hot);
-            openings.extend(loops::pipeline_around(&hot, id));
+            openings.extend(loops::pipeline_around(&hot, id, search.tuning.budget));
             openings
         }
         Subject::Region(_) => search.lifts(&hot),
@@ -111,6 +115,7 @@ struct Search<'a> {
     tuning: Tuning,
     /// The pragmas of each trial so far.
     seen: Vec<Vec<TriedPragma>>,
+    work_left: u64,
     only_file: Option<PathBuf>,
     pool: ThreadPool,
     cancel: &'a Cancel,
@@ -124,6 +129,56 @@ struct Node {
     probe: Arc<Probe>,
 }
 
+/// What a round sets out to do.
+#[derive(Clone, Copy)]
+enum Plan<'a> {
+    /// Remove what holds a loop back.
+    Lift(&'a Hot<'a>),
+    /// Bring on chip what the call waits for outside its hot loops.
+    Copy,
+    /// Give a loop more to do at once.
+    Widen(&'a Hot<'a>),
+    /// Let loops run at the same time.
+    Overlap,
+}
+
+impl<'a> Plan<'a> {
+    /// Those that take little area come first.
+    fn all(hot_loops: &'a [Hot<'a>]) -> Vec<Self> {
+        let mut plans = Vec::from_iter(hot_loops.iter().filter(|it| it.matters()).map(Self::Lift));
+        plans.push(Self::Copy);
+        plans.extend(hot_loops.iter().filter(|it| it.matters()).map(Self::Widen));
+        plans.push(Self::Overlap);
+        plans
+    }
+
+    fn hot(self) -> Option<&'a Hot<'a>> {
+        match self {
+            Self::Lift(hot) | Self::Widen(hot) => Some(hot),
+            Self::Copy | Self::Overlap => None,
+        }
+    }
+
+    /// A plan that has failed is tried again only once its loop has changed.
+    fn attempt(self) -> Attempt {
+        match self {
+            Self::Lift(hot) => Attempt::Lift(hot.signature()),
+            Self::Copy => Attempt::Copy,
+            Self::Widen(hot) => Attempt::Widen(hot.signature()),
+            Self::Overlap => Attempt::Overlap,
+        }
+    }
+}
+
+/// A plan, in terms that hold from one design to the next.
+#[derive(PartialEq)]
+enum Attempt {
+    Lift(Signature),
+    Copy,
+    Widen(Signature),
+    Overlap,
+}
+
 impl<'a> Search<'a> {
     fn new(
         start: Start,
@@ -135,16 +190,17 @@ impl<'a> Search<'a> {
         let Point { options, measured, .. } = tuning.points[0].clone();
         let kept = match kept.filter(|kept| kept.is_of(&design)) {
             Some(kept) => kept,
-            None => prepare(&options, &mut session_under(cancel)).ok()?,
+            None => prepare(None, &options, &mut session_under(cancel)).ok()?,
         };
         let probe = Arc::new(Probe { design, run, kept, options, measured });
         let pool = thread_pool(usize::MAX).ok()?;
-        let search = Self { tuning, seen: Vec::new(), only_file, pool, cancel, report };
+        let work_left = MOST_WORK + MOST_ORIGINALS * probe.work();
+        let search = Self { tuning, seen: Vec::new(), work_left, only_file, pool, cancel, report };
         Some((search, Node { point: 0, probe }))
     }
 
     fn is_over(&self) -> bool {
-        self.cancel.is_cancelled() || self.seen.len() >= MOST_TRIALS
+        self.cancel.is_cancelled() || self.work_left == 0
     }
 
     fn time(&self, node: &Node) -> u64 {
@@ -168,40 +224,31 @@ impl<'a> Search<'a> {
     }
 
     fn speed_up(&mut self, mut current: Node) {
-        let mut given_up: Vec<Signature> = Vec::new();
-        let mut has_tried_the_whole = false;
+        let mut given_up = Vec::new();
         while !self.is_over() {
             let probe = current.probe.clone();
-            let mut hot_loops = Hot::all(&probe).into_iter().filter(Hot::matters);
-            let hot = hot_loops.find(|hot| !given_up.contains(&hot.signature()));
-            let budget = self.tuning.budget;
-            let (focus, openings) = match &hot {
-                Some(hot) => {
-                    let mut openings = self.lifts(hot);
-                    openings.extend(memory::tilings(hot, budget));
-                    openings.extend(loops::widenings(hot));
-                    (hot.focus(), openings)
-                }
-                None if has_tried_the_whole => return,
-                None => {
-                    let mut openings = memory::copies(&probe, None, budget);
-                    openings.extend(loops::dataflow(&probe));
-                    (Focus::Everything, openings)
-                }
-            };
-            let tried = self.round(&current, &focus, openings);
+            let hot_loops = Hot::all(&probe);
+            let mut plans = Plan::all(&hot_loops).into_iter();
+            let Some(plan) = plans.find(|plan| !given_up.contains(&plan.attempt())) else { return };
+            let focus = plan.hot().map_or(Focus::Everything, Hot::focus);
+            let tried = self.round(&current, &focus, self.openings(&probe, plan));
+
             let points = tried.iter().map(|node| (node.point, &self.tuning.points[node.point]));
             let best = best_of(points).and_then(|best| tried.iter().find(|it| it.point == best));
             match best.filter(|best| is_gain(self.time(&current), self.time(best))) {
-                Some(best) => {
-                    current = best.clone();
-                    has_tried_the_whole = false;
-                }
-                None => match hot {
-                    Some(hot) => given_up.push(hot.signature()),
-                    None => has_tried_the_whole = true,
-                },
+                Some(best) => current = best.clone(),
+                None => given_up.push(plan.attempt()),
             }
+        }
+    }
+
+    fn openings(&self, probe: &Probe, plan: Plan) -> Vec<Proposal> {
+        let budget = self.tuning.budget;
+        match plan {
+            Plan::Copy => memory::copies(probe, None, budget),
+            Plan::Lift(hot) => [self.lifts(hot), memory::tilings(hot, budget)].concat(),
+            Plan::Widen(hot) => loops::widenings(hot, budget),
+            Plan::Overlap => loops::dataflow(probe),
         }
     }
 
@@ -275,13 +322,18 @@ impl<'a> Search<'a> {
         let cancel = self.cancel;
         let results: Vec<_> = self.pool.install(|| {
             let trial = |session: &mut _, (from, proposal): &(Node, Proposal)| {
+                let t = std::time::Instant::now(); //TRACE
+                let r = //TRACE
                 if cancel.is_cancelled() { None } else { from.probe.after(proposal, session) }
+                ; if std::env::var_os("TUNE_TRACE").is_some() { eprintln!("{:3} {:?} {}ms {} [{}]", from.point, r.as_ref().map(|(p, _)| (p.run.cycles, p.work(), p.measured.area.lut, p.measured.area.dsp, p.measured.period_ps)), t.elapsed().as_millis(), crate::experiment::title_of(&proposal.changes), proposal.limit); } r //TRACE
             };
             fresh.par_iter().map_init(|| session_under(cancel), trial).collect()
         });
 
         let mut nodes = Vec::new();
         for ((from, proposal), result) in fresh.into_iter().zip(results) {
+            let work = result.as_ref().map_or(0, |(probe, _)| probe.work());
+            self.work_left = self.work_left.saturating_sub(WORK_OF_A_TRIAL + work);
             let Some((probe, changes)) = result else { continue };
             let measured = probe.measured.clone();
             let is_allowed = measured.area.fits(self.tuning.budget)

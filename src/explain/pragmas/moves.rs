@@ -119,7 +119,7 @@ fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
         Hindrance::Irregular(at) => {
             format!("the subscripts of `{name}` at {} do not move by the same fixed steps", line(at))
         }
-        Hindrance::NoOverlap => format!("no iteration reads what a nearby one reads of `{name}`"),
+        Hindrance::NoOverlap => format!("nearby iterations share too few reads of `{name}` for it to save any"),
         Hindrance::MayLeaveArray => format!(
             "it would read elements of `{name}` that the program does not, which may lie outside it"
         ),

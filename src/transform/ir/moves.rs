@@ -67,7 +67,7 @@ pub enum Hindrance {
     },
     /// This subscript does not move in step with the others.
     Irregular(Option<Location>),
-    /// No element is read twice.
+    /// It would save no reads.
     NoOverlap,
     /// Reading ahead might leave an array of unknown length.
     MayLeaveArray,

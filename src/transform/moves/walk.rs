@@ -199,8 +199,9 @@ impl Start {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Safety {
     Inside,
-    /// Only what lies within the array's so many bytes.
-    Checked { bytes: u64 },
+    /// Only what lies within the array's so many `bytes`. Addresses are counted from a pointer that
+    /// stands at `root` in it.
+    Checked { bytes: u64, root: i64 },
 }
 
 impl Safety {
@@ -228,16 +229,14 @@ impl Safety {
         while let Inst::Pure(Operator::Offset, args) = site.function.inst(pointer) {
             pointer = args[0];
         }
-        match site.function.inst(pointer) {
-            Inst::Address(_) => Ok(Self::Checked { bytes }),
-            _ => Err(Hindrance::MayLeaveArray),
-        }
+        let root = place_in(site, array, pointer).ok_or(Hindrance::MayLeaveArray)?;
+        Ok(Self::Checked { bytes, root })
     }
 
     /// The condition under which so many bytes at an address may be touched, if there is one.
     pub fn test(self, builder: &mut Builder, address: ValueId, width: u64) -> Option<ValueId> {
-        let Self::Checked { bytes } = self else { return None };
-        let mut offset = builder.constant(0, POINTER_BITS);
+        let Self::Checked { bytes, root } = self else { return None };
+        let mut offset = builder.constant(root as u128, POINTER_BITS);
         let mut pointer = address;
         while let Inst::Pure(Operator::Offset, args) = builder.function.inst(pointer).clone() {
             offset = builder.binary(Operator::Add, offset, args[1]);
@@ -251,20 +250,26 @@ impl Safety {
 
 /// Where in its array a fixed part may lie, if it follows from counted loops alone.
 fn offsets_of(site: &Site, array: BufferId, fixed: &[(Term, i64)]) -> Option<Interval> {
-    if !fixed.contains(&(Term::Base(array), 1)) {
-        return None;
-    }
     let mut offsets = Interval::exactly(0);
+    let mut roots = 0;
     for &(term, factor) in fixed {
-        match term {
-            Term::Base(own) if own == array => {}
-            Term::Iteration(natural) => {
-                offsets = offsets.plus(travel(factor, constant_trips(site, natural)?))?;
-            }
+        let moved = match (term, factor) {
+            (Term::Iteration(natural), _) => travel(factor, constant_trips(site, natural)?),
+            (Term::Base(own), 1) if own == array => Interval::exactly(0),
+            (Term::Value { value, .. }, 1) => Interval::exactly(place_in(site, array, value)?.into()),
             _ => return None,
-        }
+        };
+        roots += u32::from(!matches!(term, Term::Iteration(_)));
+        offsets = offsets.plus(moved)?;
     }
-    Some(offsets)
+    (roots == 1).then_some(offsets)
+}
+
+/// Where an array's address, or a parameter that always gets the same one, stands in that array.
+fn place_in(site: &Site, array: BufferId, pointer: ValueId) -> Option<i64> {
+    let is_root = matches!(site.function.inst(pointer), Inst::Address(_) | Inst::Param(_));
+    let [target] = &site.pointers.values[site.id][pointer][..] else { return None };
+    (is_root && target.buffer == array && target.offsets.stride == 0).then_some(target.offsets.base)
 }
 
 /// The whole number of `unit`s that is nearest to `bytes`.

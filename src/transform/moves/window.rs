@@ -53,7 +53,7 @@ pub struct Tap {
     pub place: Vec<u64>,
 }
 
-/// Of the nests that end in the site's loop, takes the one that reads the fewest elements in vain.
+/// Of the nests that end in the site's loop, takes the one that saves the most reads.
 pub fn find(site: &Site, asked: &AskedMove) -> Result<Window, Hindrance> {
     let array = site.array(site.natural, asked)?;
     let mut loops = vec![site.natural];
@@ -62,7 +62,7 @@ pub fn find(site: &Site, asked: &AskedMove) -> Result<Window, Hindrance> {
         loops.insert(0, outer);
         let Ok(nest) = Nest::new(site, &loops) else { break };
         best = match (best, in_nest(site, nest, array)) {
-            (Ok(old), Ok(new)) if old.reads_left(site) <= new.reads_left(site) => Ok(old),
+            (Ok(old), Ok(new)) if old.reads_saved(site) >= new.reads_saved(site) => Ok(old),
             (Ok(old), Err(_)) => Ok(old),
             (Err(old), Err(_)) if loops.len() == MOST_LEVELS => Err(old),
             (_, new) => new,
@@ -115,7 +115,7 @@ fn in_nest(site: &Site, nest: Nest, array: BufferId) -> Result<Window, Hindrance
         safety: Safety::of(site, array, &walks, streamed)?,
         nest,
     };
-    if window.axes[0].reach == 0 || window.reads(site) <= window.phases().len() {
+    if window.axes[0].reach == 0 || window.reads_saved(site) <= 0.0 {
         return Err(Hindrance::NoOverlap);
     }
     if is_written && !window.has_each_element_once() {
@@ -230,20 +230,13 @@ impl Window {
         self.phases().into_iter().filter_map(longest).fold(0, u64::saturating_add)
     }
 
-    fn reads(&self, site: &Site) -> usize {
-        self.taps.iter().filter(|tap| !site.writes(tap.access)).count()
-    }
-
-    /// The reads of the array that each iteration of the body still makes, on average.
-    fn reads_left(&self, site: &Site) -> f64 {
-        let is_left = |&value: &ValueId| {
-            site.buffers(value) == [self.array]
-                && !site.writes(value)
-                && self.taps.iter().all(|tap| tap.access != value)
-        };
-        let each = self.phases().len() + site.instructions(site.natural).filter(is_left).count();
+    /// In each iteration of the body, on average.
+    fn reads_saved(&self, site: &Site) -> f64 {
+        let is_read_of_body =
+            |tap: &&Tap| !site.writes(tap.access) && self.nest.home(tap.access) == Some(Part::Body);
         let growth = self.axes.iter().map(|axis| axis.length() as f64 / axis.trips as f64);
-        each as f64 * growth.product::<f64>()
+        let streamed = self.phases().len() as f64 * growth.product::<f64>();
+        self.taps.iter().filter(is_read_of_body).count() as f64 - streamed
     }
 
     /// If an element stood in two places of the shift register, a write would reach only one.
