@@ -1,20 +1,21 @@
 //! `cargo bench -- [PART]... [FILE]... [-- FLAGS]` measures gatelens against a yardstick in the
 //! same run, so that the ratios carry over between computers. The parts are `explorer`, `sized`,
-//! `keys`, `compile`, `simulate`, `scale`, `calls` and `circuits`; with none, all but the last run. Files replace the samples,
+//! `keys`, `compile`, `simulate`, `scale`, `tune`, `calls` and `circuits`; with none, all but the last run. Files replace the samples,
 //! and flags go to every command on them.
 
 mod calls;
 mod explorer;
 mod scale;
 mod simulate;
+mod tune;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
 
 const GATELENS: &str = env!("CARGO_BIN_EXE_gatelens");
-const PARTS: [&str; 8] =
-    ["explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "circuits"];
+const PARTS: [&str; 9] =
+    ["explorer", "sized", "keys", "compile", "simulate", "scale", "tune", "calls", "circuits"];
 const SAMPLES: [&str; 4] = ["scale.c", "fir.c", "matmul.c", "histogram.c"];
 const REPEATS: usize = 7;
 
@@ -29,7 +30,8 @@ fn main() {
         words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
     let (parts, files): (Vec<_>, Vec<_>) =
         words.iter().map(String::as_str).partition(|word| PARTS.contains(word));
-    let files: Vec<_> = if files.is_empty() {
+    let has_files = !files.is_empty();
+    let files: Vec<_> = if !has_files {
         SAMPLES.map(sample).into()
     } else {
         files.iter().map(PathBuf::from).collect()
@@ -39,7 +41,7 @@ fn main() {
         flags: flags.iter().skip(1).cloned().collect(),
     };
     let kernels: Vec<_> = files.into_iter().map(kernel).collect();
-    for &part in if parts.is_empty() { &PARTS[..6] } else { &parts } {
+    for &part in if parts.is_empty() { &PARTS[..7] } else { &parts } {
         match part {
             "explorer" => explorer::measure_saves(),
             "sized" => explorer::measure_sized_saves(),
@@ -47,6 +49,7 @@ fn main() {
             "compile" => compile(&kernels),
             "simulate" => simulate::measure(&kernels),
             "scale" => scale::measure(),
+            "tune" => tune::measure(has_files.then_some(&kernels)),
             "calls" => calls::measure(),
             _ => circuits(&kernels),
         }

@@ -22,6 +22,7 @@ mod reasons;
 mod remedies;
 mod sized;
 mod support;
+mod tuning;
 mod ultra_ram;
 mod user_bench;
 mod verify;

@@ -21,8 +21,6 @@ mod loops;
 mod memory;
 mod probe;
 mod search;
-#[cfg(test)]
-mod tests;
 mod thrift;
 
 use std::path::PathBuf;

@@ -15,6 +15,7 @@ mod sized;
 mod tour;
 mod trials;
 mod truth;
+mod tuning;
 mod writing;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
