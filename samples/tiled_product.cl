@@ -7,6 +7,7 @@ __kernel __attribute__((reqd_work_group_size(T, T, 1)))
 void tiled_product(__global const int *a,
                    __global const int *b, __global int *c) {
   __local int a_tile[T][T], b_tile[T][T];
+  // room for a pragma
   size_t x = get_local_id(0), y = get_local_id(1);
   size_t column = get_global_id(0), row = get_global_id(1);
   int sum = 0;

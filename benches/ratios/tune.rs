@@ -12,7 +12,8 @@ pub fn measure(given: Option<&[Kernel]>) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/ratios/textbook");
     let mut files: Vec<_> = folder.read_dir().unwrap().flatten().map(|it| it.path()).collect();
     files.sort();
-    let textbook: Vec<_> = files.into_iter().map(|file| Kernel { file, flags: Vec::new() }).collect();
+    let textbook: Vec<_> =
+        files.into_iter().map(|file| Kernel { file, flags: Vec::new() }).collect();
 
     println!("tune, over one clang -O2 -g");
     for kernel in given.unwrap_or(&textbook) {

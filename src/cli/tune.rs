@@ -41,7 +41,8 @@ pub fn run(Arguments { output, json, input }: Arguments) -> Done {
     let run = run_of(&mut design)?;
     verdict(&design, Some(&run))?;
     if !run.has_returned() {
-        let error = Diagnostic::error(None, "the call did not return, so it has no time to improve");
+        let error =
+            Diagnostic::error(None, "the call did not return, so it has no time to improve");
         return Err(error.help("`gatelens report` says where it stopped").into());
     }
 
@@ -51,7 +52,8 @@ pub fn run(Arguments { output, json, input }: Arguments) -> Done {
     let tuning = tune(start, &Cancel::default(), &mut |_| ());
     let best = tuning.best();
     let pragmas = &tuning.points[best.unwrap_or(0)].options.tried_pragmas;
-    let rewrites = Rewrite::of(pragmas, &design.translation.sources).map_err(|why| refusal(&why))?;
+    let rewrites =
+        Rewrite::of(pragmas, &design.translation.sources).map_err(|why| refusal(&why))?;
     let written = match destination.filter(|_| best.is_some()) {
         Some(destination) => destination.write(&rewrites)?,
         None => Vec::new(),
@@ -91,10 +93,12 @@ impl Destination {
     fn new(path: PathBuf, design: &Design) -> Result<Self, Failure> {
         let sources = &design.translation.sources;
         let top = design.program.functions[design.program.top].location;
-        let of_top = top.map_or(design.options.files[0].clone(), |at| sources[at.file].path.clone());
+        let of_top =
+            top.map_or(design.options.files[0].clone(), |at| sources[at.file].path.clone());
         let read = sources.iter().map(|(_, source)| &source.path).chain(&design.options.files);
         let originals = read.filter_map(|path| path.canonicalize().ok()).collect();
-        let destination = Self { only_file: (!path.is_dir()).then_some(of_top.clone()), path, originals };
+        let destination =
+            Self { only_file: (!path.is_dir()).then_some(of_top.clone()), path, originals };
         destination.place_for(&of_top)?;
         Ok(destination)
     }
@@ -105,7 +109,8 @@ impl Destination {
             None => self.path.join(source.file_name().unwrap_or_default()),
         };
         if place.canonicalize().is_ok_and(|place| self.originals.contains(&place)) {
-            let message = format!("`{}` is one of the sources, which `tune` never changes", place.display());
+            let message =
+                format!("`{}` is one of the sources, which `tune` never changes", place.display());
             return Err(Diagnostic::error(None, message).help("give the copy another name").into());
         }
         Ok(place)
@@ -113,12 +118,15 @@ impl Destination {
 
     /// Gives the files that it has written.
     fn write(&self, rewrites: &[Rewrite]) -> Result<Vec<PathBuf>, Failure> {
-        let cannot = |verb: &str, path: &Path, error| format!("cannot {verb} `{}`: {error}", path.display());
+        let cannot =
+            |verb: &str, path: &Path, error| format!("cannot {verb} `{}`: {error}", path.display());
         let mut files = Vec::new();
         for rewrite in rewrites {
             let place = self.place_for(&rewrite.path)?;
             if files.iter().any(|(other, _)| *other == place) {
-                return Err(format!("two files would both be copied to `{}`", place.display()).into());
+                return Err(
+                    format!("two files would both be copied to `{}`", place.display()).into()
+                );
             }
             files.push((place, rewrite.new.clone()));
         }

@@ -13,7 +13,9 @@ use crate::cancel::Cancel;
 use crate::design::Design;
 use crate::diagnostic::Diagnostic;
 use crate::experiment::tuning::{Start, combinations};
-use crate::experiment::{LeastDepth, Measured, Remedy, Rewrite, Trial, Verdict, measure_all, remedies};
+use crate::experiment::{
+    LeastDepth, Measured, Remedy, Rewrite, Trial, Verdict, measure_all, remedies,
+};
 use crate::explain::{find, names};
 use crate::views::document::{Document, Line};
 use crate::views::{remedies as alternatives, why};
@@ -71,7 +73,8 @@ pub fn run(Arguments { no_trials, json, mut input }: Arguments) -> Done {
             measure_all(Some(&kept), &variants, &Cancel::default(), |index, result| {
                 trials[index] = Some(result);
             });
-            let start = Start { design: design.clone(), run, kept: Some(kept.clone()), only_file: None };
+            let start =
+                Start { design: design.clone(), run, kept: Some(kept.clone()), only_file: None };
             for found in combinations(start, subject, &remedies, &Cancel::default()) {
                 remedies.push(found.remedy);
                 trials.push(Some(Ok(found.measured)));

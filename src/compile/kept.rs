@@ -107,7 +107,8 @@ impl Kept {
     /// The pragmas of the moves that were judged, and that were made nowhere.
     pub fn refused_moves(&self) -> Vec<PragmaId> {
         let moves = self.transformed.value.program.constraints.moves.iter();
-        let is_refused = |outcomes: &[_]| !outcomes.is_empty() && outcomes.iter().all(Result::is_err);
+        let is_refused =
+            |outcomes: &[_]| !outcomes.is_empty() && outcomes.iter().all(Result::is_err);
         moves.filter(|asked| is_refused(&asked.outcomes)).map(|asked| asked.pragma).collect()
     }
 

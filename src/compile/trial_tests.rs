@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::compile_from;
 use crate::design::Design;
 use crate::directive::{
-    Anchor, Directive, Edit, Flag, PartitionStyle, Pipelining, Place, Port, Space, Storage, TriedPragma,
-    Unrolling,
+    Anchor, Directive, Edit, Flag, PartitionStyle, Pipelining, Place, Port, Space, Storage,
+    TriedPragma, Unrolling,
 };
 use crate::frontend::Session;
 use crate::testing::Kernel;
@@ -73,7 +73,11 @@ fn check_flag(flag: Flag, expected: Start) {
 fn check_pragma(line: u32, directive: Directive, expected: Start) {
     let kernel = Kernel::c(SUM);
     let file = kernel.options.files[0].clone();
-    check(&kernel, Edit::Pragma(TriedPragma { file, line, anchor: Anchor::After, directive }), expected);
+    check(
+        &kernel,
+        Edit::Pragma(TriedPragma { file, line, anchor: Anchor::After, directive }),
+        expected,
+    );
 }
 
 fn on_a_bundle(name: &str) -> Directive {

@@ -100,8 +100,12 @@ pub enum Anchor {
     /// First in the body of the function that is declared there.
     InFunction,
     /// First in the body of the loop whose keyword is at this column.
-    InLoop { column: u32 },
-    BeforeLoop { column: u32 },
+    InLoop {
+        column: u32,
+    },
+    BeforeLoop {
+        column: u32,
+    },
 }
 
 impl<T> Request<T> {

@@ -23,8 +23,13 @@ pub enum Order {
     /// Column by column.
     Interchange,
     /// So many rows take turns.
-    Interleave { rows: u32 },
-    Tile { rows: u32, columns: u32 },
+    Interleave {
+        rows: u32,
+    },
+    Tile {
+        rows: u32,
+        columns: u32,
+    },
 }
 
 impl Move {

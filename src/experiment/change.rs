@@ -27,12 +27,18 @@ pub enum Spot {
     BeforeLoop(Location),
     /// The location is that of the function, or of one of its parameters.
     InFunction(Location),
+    InTop(Location),
 }
 
 impl Change {
     /// None where no pragma can stand: our own headers are not the user's to edit, and IR is built
     /// without its source being read.
-    pub fn pragma(design: &Design, title: String, spot: Spot, directive: Directive) -> Option<Self> {
+    pub fn pragma(
+        design: &Design,
+        title: String,
+        spot: Spot,
+        directive: Directive,
+    ) -> Option<Self> {
         let sources = &design.translation.sources;
         let Location { file, line, column } = spot.location();
         if design.translation.language == Language::Llvm || !sources[file].is_user {
@@ -42,7 +48,7 @@ impl Change {
             Spot::After(_) => Anchor::After,
             Spot::InLoop(_) => Anchor::InLoop { column },
             Spot::BeforeLoop(_) => Anchor::BeforeLoop { column },
-            Spot::InFunction(_) => Anchor::InFunction,
+            Spot::InFunction(_) | Spot::InTop(_) => Anchor::InFunction,
         };
         let tried = TriedPragma { file: sources[file].path.clone(), line, anchor, directive };
         let (first, _) = sources.user_files().next()?;
@@ -94,12 +100,16 @@ fn is_same_matter(old: &TriedPragma, new: &TriedPragma) -> bool {
         return false;
     }
     match (&old.directive, &new.directive) {
-        (Partition { variable, dimension, .. }, Partition { variable: name, dimension: own, .. }) => {
-            variable == name && (dimension == own || *own == Some(0))
-        }
+        (
+            Partition { variable, dimension, .. },
+            Partition { variable: name, dimension: own, .. },
+        ) => variable == name && (dimension == own || *own == Some(0)),
         (Pipeline(_), Pipeline(_)) | (Unroll(_), Unroll(_)) => true,
         (NextLoop(old), NextLoop(new)) => {
-            matches!((&old[..], &new[..]), ([LoopWish::Vectorise { .. }], [LoopWish::Vectorise { .. }]))
+            matches!(
+                (&old[..], &new[..]),
+                ([LoopWish::Vectorise { .. }], [LoopWish::Vectorise { .. }])
+            )
         }
         (Directive::Constraint(old), Directive::Constraint(new)) => match (old, new) {
             (Moving(Move::Reorder(_)), Moving(Move::Reorder(_))) => true,
@@ -113,7 +123,11 @@ fn is_same_matter(old: &TriedPragma, new: &TriedPragma) -> bool {
 
 impl Spot {
     pub fn location(self) -> Location {
-        let (Self::After(at) | Self::InLoop(at) | Self::BeforeLoop(at) | Self::InFunction(at)) = self;
+        let (Self::After(at)
+        | Self::InLoop(at)
+        | Self::BeforeLoop(at)
+        | Self::InFunction(at)
+        | Self::InTop(at)) = self;
         at
     }
 
@@ -132,7 +146,7 @@ impl Spot {
 
     /// Where a pragma can name the buffer, unless it is a global.
     pub fn near(buffer: &Buffer) -> Option<Self> {
-        let spot = if buffer.kind == BufferKind::Argument { Self::InFunction } else { Self::After };
+        let spot = if buffer.kind == BufferKind::Argument { Self::InTop } else { Self::After };
         buffer.location.filter(|_| buffer.function.is_some() && buffer.is_in_source()).map(spot)
     }
 

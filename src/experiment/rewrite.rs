@@ -331,13 +331,18 @@ mod tests {
         let unroll = "#pragma HLS unroll";
         assert_eq!(
             Rewrite { path: PathBuf::new(), old, new }.line_edits(),
-            [edit(1, 2, &["for (;;) {", unroll, "  for (;;) {", unroll]), edit(4, 0, &["  }", "}"])]
+            [
+                edit(1, 2, &["for (;;) {", unroll, "  for (;;) {", unroll]),
+                edit(4, 0, &["  }", "}"])
+            ]
         );
     }
 
     #[test]
     fn line_endings_and_encoding_are_kept() {
-        let latin = written(b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n}", Anchor::InLoop { column: 9 }, 2).unwrap();
+        let latin =
+            written(b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n}", Anchor::InLoop { column: 9 }, 2)
+                .unwrap();
         assert_eq!(latin, b"// \xe9\r\n/* \xe9 */ for (;;) {\r\n#pragma HLS unroll\r\n}");
         let marked = written(b"\xef\xbb\xbf\rint t[2];\r", Anchor::After, 2).unwrap();
         assert_eq!(marked, b"\xef\xbb\xbf\rint t[2];\r#pragma HLS unroll\r");

@@ -230,9 +230,10 @@ fn of_pass(source: &SourceLoop, note: PassNote) -> Step {
         PassNote::Merged { into } => {
             Step::new(into, "It is merged into the loop before it, as `loop_merge` asks.")
         }
-        PassNote::Reordered(order) => {
-            Step::new(source.location, format!("As a pragma asks, {}.", super::pragmas::order(order)))
-        }
+        PassNote::Reordered(order) => Step::new(
+            source.location,
+            format!("As a pragma asks, {}.", super::pragmas::order(order)),
+        ),
         PassNote::FillsWindow => Step::new(
             source.location,
             "A line buffer serves its reads, so each element is read once. It runs a little longer \

@@ -356,8 +356,12 @@ fn an_added_pragma_counts_as_if_it_followed_its_line() {
     let text = b"void top(int *a) {\n for (int i = 0; i < 64; i++) a[i] = i;\n}";
     let adjust = |options: &mut Options| {
         let directive = Directive::Unroll(Unrolling::By(2));
-        options.tried_pragmas =
-            vec![TriedPragma { file: options.files[0].clone(), line: 2, anchor: crate::directive::Anchor::After, directive }];
+        options.tried_pragmas = vec![TriedPragma {
+            file: options.files[0].clone(),
+            line: 2,
+            anchor: crate::directive::Anchor::After,
+            directive,
+        }];
     };
     assert_eq!(
         try_files(&[("k.c", text)], adjust).unwrap().loops[0].fate,

@@ -211,8 +211,10 @@ impl Job {
             }
             Self::Remedies { built, run, subject, remedies } => {
                 let variants = remedies.iter().map(|remedy| remedy.options.clone()).collect();
-                Self::Trials { variants, earlier: Some(built.clone()) }.run(session, cancel, report);
-                let found = combinations(built.start(run), subject, &remedies, &session.canceller());
+                Self::Trials { variants, earlier: Some(built.clone()) }
+                    .run(session, cancel, report);
+                let found =
+                    combinations(built.start(run), subject, &remedies, &session.canceller());
                 report(Report::Combined(found));
             }
             Self::Tune { built, run } => {

@@ -54,6 +54,7 @@ pub fn edit(change: &Change) -> Line {
         Some(Spot::InLoop(at)) => format!("In the body of the loop at {}, add ", line(at)),
         Some(Spot::BeforeLoop(at)) => format!("Before the loop at {}, add ", line(at)),
         Some(Spot::InFunction(at)) => format!("In the body of the function at {}, add ", line(at)),
+        Some(Spot::InTop(_)) => "In the body of the top function, add ".into(),
         None => "Pass ".into(),
     };
     let mut edit = Line::prose(place, Role::Muted);

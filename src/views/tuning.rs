@@ -3,12 +3,12 @@
 
 use super::canvas::Canvas;
 use super::document::{Document, Line, Role};
+use super::remedies;
 use super::text::Align::{Left, Right};
 use super::text::{counted, grouped, table};
 use super::wording::{KEEPS_FLOAT_ORDER, quoted, section, sentence};
-use super::remedies;
-use crate::experiment::tuning::{Ending, Point, Tuning};
 use crate::experiment::title_of;
+use crate::experiment::tuning::{Ending, Point, Tuning};
 use crate::explain::profile::share;
 
 const CHART_COLUMNS: usize = 48;
@@ -67,7 +67,9 @@ fn headline(tuning: &Tuning) -> Line {
     let point = &tuning.points[best];
     let text = match tuning.ending {
         None if best == 0 => return Line::prose("Searching…", Role::Muted),
-        _ if best == 0 => return Line::prose("No move that was tried makes it faster.", Role::Plain),
+        _ if best == 0 => {
+            return Line::prose("No move that was tried makes it faster.", Role::Plain);
+        }
         _ if !original.is_allowed => format!(
             "It now keeps the budget, and takes {} cycles in place of {}.",
             cycles(point),

@@ -13,8 +13,8 @@ use crate::datapath::graph::{Datapath, DependenceKind, OpId, OpKind};
 use crate::design::{Design, LoopReport};
 use crate::device::{Device, RamKind};
 use crate::directive::{
-    self, Dependence, Directive, Flag, PartitionStyle, Pipelining, Place, Port, RamType,
-    Space, Storage,
+    self, Dependence, Directive, Flag, PartitionStyle, Pipelining, Place, Port, RamType, Space,
+    Storage,
 };
 use crate::explain::{Subject, names, profile};
 use crate::float::FloatOp;
@@ -98,7 +98,8 @@ impl Remedy {
 
     /// Wherever the pragmas of the two would stand.
     pub(super) fn says_the_same(&self, other: &Self) -> bool {
-        let words = |remedy: &Self| Vec::from_iter(remedy.changes.iter().map(|it| it.edit.to_string()));
+        let words =
+            |remedy: &Self| Vec::from_iter(remedy.changes.iter().map(|it| it.edit.to_string()));
         words(self) == words(other)
     }
 
@@ -508,7 +509,8 @@ impl Offers<'_> {
         directive: Directive,
         caution: Option<Caution>,
     ) {
-        if let Some(change) = spot.and_then(|it| Change::pragma(self.design, title, it, directive)) {
+        if let Some(change) = spot.and_then(|it| Change::pragma(self.design, title, it, directive))
+        {
             self.offer(change, caution);
         }
     }

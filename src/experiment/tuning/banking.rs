@@ -129,7 +129,8 @@ pub fn ways(hot: &Hot, crowd: &Crowd) -> Vec<Change> {
         for style in [PartitionStyle::Cyclic, PartitionStyle::Block] {
             let factors = (2..=size.min(MOST_BANKS))
                 .filter(|&factor| size.is_multiple_of(factor) || factor.is_power_of_two());
-            let judge = |factor| (dimension.busiest(&addresses, style(factor)).max(crowd.room), factor);
+            let judge =
+                |factor| (dimension.busiest(&addresses, style(factor)).max(crowd.room), factor);
             let best = factors.map(judge).min().filter(|&(load, _)| load < addresses.len() as u64);
             ways.extend(best.map(|(load, factor)| (load, factor, dimension, style(factor))));
         }

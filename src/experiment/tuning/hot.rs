@@ -47,7 +47,10 @@ pub struct Signature {
 pub enum Focus {
     Everything,
     /// Those within these lines, and those that fill copies.
-    Lines { first: Location, last: u32 },
+    Lines {
+        first: Location,
+        last: u32,
+    },
 }
 
 impl<'a> Hot<'a> {
@@ -58,7 +61,8 @@ impl<'a> Hot<'a> {
         for report in profile::innermost_loops(design).map(|it| profile::merged_into(design, it)) {
             let Some((function, place)) = report.hardware else { continue };
             let totals = profile::loop_totals(design, &probe.run, report);
-            if totals.iterations > 0 && all.iter().all(|hot| hot.report.hardware != report.hardware) {
+            if totals.iterations > 0 && all.iter().all(|hot| hot.report.hardware != report.hardware)
+            {
                 let nest = written_nest(design, design.datapath(function), place);
                 all.push(Self { probe, design, report, function, place, totals, nest });
             }
@@ -73,9 +77,9 @@ impl<'a> Hot<'a> {
         let design = &*probe.design;
         let mut all = Self::all(probe).into_iter();
         match subject {
-            Subject::Buffer(id, _) => {
-                all.find(|hot| hot.with_outer_code().any(|op| profile::buffer_of(design, op) == Some(id)))
-            }
+            Subject::Buffer(id, _) => all.find(|hot| {
+                hot.with_outer_code().any(|op| profile::buffer_of(design, op) == Some(id))
+            }),
             Subject::Loop(id) => {
                 let host = profile::unrolled_into(design, &probe.run, id).map(|it| it.hardware);
                 let callees = callees_of(design, id);
@@ -108,7 +112,8 @@ impl<'a> Hot<'a> {
     }
 
     pub fn focus(&self) -> Focus {
-        let outermost = self.nest.last().map_or(self.source(), |&id| &self.design.program.loops[id]);
+        let outermost =
+            self.nest.last().map_or(self.source(), |&id| &self.design.program.loops[id]);
         match outermost.location {
             Some(first) => Focus::Lines { first, last: outermost.last_line },
             None => Focus::Everything,
@@ -146,7 +151,8 @@ impl<'a> Hot<'a> {
     /// If one allows no lower II than the loop has.
     pub fn recurrence(&self) -> Option<&'a Recurrence> {
         let pipeline = self.pipeline().filter(|pipeline| pipeline.ii > 1)?;
-        let is_limit = |it: &&Recurrence| pipeline.limit == Limit::Recurrence || it.bound == pipeline.ii;
+        let is_limit =
+            |it: &&Recurrence| pipeline.limit == Limit::Recurrence || it.bound == pipeline.ii;
         pipeline.recurrence.as_ref().filter(is_limit)
     }
 
@@ -207,7 +213,8 @@ impl Focus {
     pub fn loops<'a>(&self, probe: &'a Probe) -> Vec<Hot<'a>> {
         let mut loops = Hot::all(probe);
         if let Self::Lines { first, last } = *self {
-            let is_within = |at: Location| at.file == first.file && (first.line..=last).contains(&at.line);
+            let is_within =
+                |at: Location| at.file == first.file && (first.line..=last).contains(&at.line);
             let is_own = |source: &SourceLoop| {
                 source.kind == LoopKind::BlockCopy || source.location.is_some_and(is_within)
             };
@@ -218,7 +225,9 @@ impl Focus {
 
     /// What the call would take if each of its loops did an iteration in every cycle.
     pub fn least_cycles(&self, probe: &Probe) -> u64 {
-        let lost = |hot: &Hot| (hot.totals.cycles + hot.outer_cycles()).saturating_sub(hot.totals.iterations);
+        let lost = |hot: &Hot| {
+            (hot.totals.cycles + hot.outer_cycles()).saturating_sub(hot.totals.iterations)
+        };
         let least = probe.run.cycles.saturating_sub(self.loops(probe).iter().map(lost).sum());
         least.max(probe.least_cycles_of_ddr())
     }
@@ -241,9 +250,8 @@ fn written_nest(design: &Design, datapath: &Datapath, place: usize) -> Vec<LoopI
     let innermost = sources.filter(|&&id| holds(&loops[own.source], &loops[id]));
     let innermost = innermost.max_by_key(|&&id| loops[id].location).unwrap_or(&own.source);
 
-    let is_around = |source: &SourceLoop| {
-        source.kind == LoopKind::Written && holds(source, &loops[*innermost])
-    };
+    let is_around =
+        |source: &SourceLoop| source.kind == LoopKind::Written && holds(source, &loops[*innermost]);
     let mut nest: Vec<LoopId> = loops.keys().filter(|&id| is_around(&loops[id])).collect();
     nest.sort_by_key(|&id| Reverse(loops[id].location));
     nest

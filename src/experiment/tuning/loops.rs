@@ -39,7 +39,8 @@ pub fn other_orders(hot: &Hot) -> Vec<Proposal> {
         matches!(kind, DependenceKind::Memory { buffer, .. }
             if hot.design.memory.placements[buffer].space == Space::Ddr)
     };
-    let recurrence = hot.recurrence().filter(|it| !it.carried.iter().any(|it| is_through_ddr(it.kind)));
+    let recurrence =
+        hot.recurrence().filter(|it| !it.carried.iter().any(|it| is_through_ddr(it.kind)));
     let mut orders = Vec::new();
     if let Some(recurrence) = recurrence {
         let fewest = u64::from(recurrence.bound) + RAM_CYCLES;
@@ -47,14 +48,22 @@ pub fn other_orders(hot: &Hot) -> Vec<Proposal> {
         let even = (fewest..=rows.min(2 * fewest)).find(|&count| rows.is_multiple_of(count));
         let many = rows.div_ceil(rows.div_ceil(MANY_ROWS));
         for count in [even.unwrap_or(fewest), many] {
-            orders.push(if count >= rows { Order::Interchange } else { Order::Interleave { rows: count as u32 } });
+            orders.push(if count >= rows {
+                Order::Interchange
+            } else {
+                Order::Interleave { rows: count as u32 }
+            });
         }
-    } else if profile::scattered_accesses(hot.design, hot.report).next().is_some() || has_a_column(hot) {
+    } else if profile::scattered_accesses(hot.design, hot.report).next().is_some()
+        || has_a_column(hot)
+    {
         orders.push(Order::Interchange);
     }
     let change = |order: Order| {
         let title = match order {
-            Order::Interleave { rows } => format!("Let {rows} rows of {} take turns", hot.name_of(1)),
+            Order::Interleave { rows } => {
+                format!("Let {rows} rows of {} take turns", hot.name_of(1))
+            }
             _ => format!("Interchange {} with the one inside it", hot.name_of(1)),
         };
         hot.move_in(1, title, Move::Reorder(order))
@@ -86,7 +95,8 @@ pub fn widenings(hot: &Hot, budget: Area) -> Vec<Proposal> {
     let cycles = hot.probe.run.cycles;
     let above_ddr = cycles.saturating_sub(hot.probe.least_cycles_of_ddr());
     let saving = above_ddr.min(hot.totals.cycles + hot.outer_cycles());
-    let Some(source) = hot.written(0).filter(|_| profile::share(saving, cycles) >= LEAST_SAVING) else {
+    let Some(source) = hot.written(0).filter(|_| profile::share(saving, cycles) >= LEAST_SAVING)
+    else {
         return Vec::new();
     };
     let mut proposals = Vec::new();
@@ -100,7 +110,8 @@ pub fn widenings(hot: &Hot, budget: Area) -> Vec<Proposal> {
     let now = source.iterations_at_once();
     let trips = hot.written_trips(0);
     let fits = |growth: u64| {
-        trips.is_none_or(|trips| 2 * now * growth <= trips) && has_room(hot, growth, budget.dsp.into())
+        trips.is_none_or(|trips| 2 * now * growth <= trips)
+            && has_room(hot, growth, budget.dsp.into())
     };
     let growths = [2].into_iter().chain(GROWTHS.into_iter().find(|&growth| fits(growth)));
     let has_lanes = matches!(source.fate, LoopFate::Vectorised(_));
@@ -108,7 +119,10 @@ pub fn widenings(hot: &Hot, budget: Area) -> Vec<Proposal> {
         // With a factor that divides the trips, no iterations are left over for a second loop.
         let mut factors = (now + 1..=now * growth).rev();
         let even = factors.find(|&it| trips.is_none_or(|trips| trips.is_multiple_of(it)));
-        proposals.extend(Proposal::new(hot.limit(), unroll(hot, source, even.unwrap_or(now * growth) as u32)));
+        proposals.extend(Proposal::new(
+            hot.limit(),
+            unroll(hot, source, even.unwrap_or(now * growth) as u32),
+        ));
     }
     proposals.extend(Proposal::new(hot.limit(), lanes(hot, source, budget)));
     proposals
@@ -132,7 +146,9 @@ fn has_room(hot: &Hot, copies: u64, most_dsp: u64) -> bool {
     let own = units.filter(|unit| unit.ops.iter().any(|&op| hot.datapath().ops[op].region == head));
     let dsp: u64 = own.map(|unit| u64::from(unit.cost.area.dsp)).sum();
     let grown = |each: u64| each.saturating_mul(copies);
-    grown(hot.operations()) <= MOST_OPERATIONS && grown(updates) <= MOST_UPDATES && grown(dsp) <= most_dsp
+    grown(hot.operations()) <= MOST_OPERATIONS
+        && grown(updates) <= MOST_UPDATES
+        && grown(dsp) <= most_dsp
 }
 
 /// Makes a loop around the hot one the pipeline, which unrolls all within it.
@@ -201,7 +217,11 @@ pub fn dataflow(probe: &Probe) -> Vec<Proposal> {
                 })
         };
         let cycles = |report| profile::loop_totals(design, &probe.run, report).cycles;
-        let shares = design.loops.iter().filter(is_outermost).map(|it| profile::share(cycles(it), probe.run.cycles));
+        let shares = design
+            .loops
+            .iter()
+            .filter(is_outermost)
+            .map(|it| profile::share(cycles(it), probe.run.cycles));
         let stages = shares.filter(|&share| share >= LEAST_SHARE).count() + calls(function).count();
         let Some(location) = function.location.filter(|_| stages >= 2) else { continue };
         let name = &function.name;

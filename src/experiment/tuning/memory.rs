@@ -110,7 +110,8 @@ pub fn line_buffers(hot: &Hot) -> Vec<Proposal> {
 
 fn line_buffer(hot: &Hot, id: BufferId) -> Option<Change> {
     let is_read = |op: &&Op| profile::direction(&op.kind) == Some(AccessKind::Load);
-    let reads = hot.own_code().filter(is_read).filter(|op| profile::buffer_of(hot.design, op) == Some(id));
+    let reads =
+        hot.own_code().filter(is_read).filter(|op| profile::buffer_of(hot.design, op) == Some(id));
     if reads.count() < 2 && !is_in_ddr(hot.design, id) {
         return None;
     }
@@ -131,7 +132,8 @@ pub fn banks(hot: &Hot) -> Vec<Proposal> {
         ),
         _ => hot.limit(),
     };
-    let choice = |rank: usize| ways.iter().filter_map(move |own| own.get(rank).or(own.first()).cloned());
+    let choice =
+        |rank: usize| ways.iter().filter_map(move |own| own.get(rank).or(own.first()).cloned());
     [0, 1].into_iter().filter_map(|rank| Proposal::new(limit.clone(), choice(rank))).collect()
 }
 
@@ -171,12 +173,17 @@ fn slow_arrays(probe: &Probe, hot: Option<&Hot>) -> Vec<BufferId> {
             let uses = |op: &&Op| profile::buffer_of(design, op) == Some(id);
             let share = limiting.iter().filter(|&&it| it == id).count() as u64;
             cost += hot.totals.cycles * share / limiting.len().max(1) as u64;
+            // Of several that are late at once, the profile blames only the first.
+            if profile::scattered_accesses(design, hot.report).any(|(_, own, _)| own == id) {
+                cost += (hot.totals.stalled + hot.totals.idle) / 2;
+            }
             // Several reads between two rows take turns on the bus.
             if hot.outer_code().filter(uses).count() > 2 {
                 cost += hot.outer_cycles();
             }
         }
-        let has_a_copy = design.program.buffers.values().any(|it| it.derivation == Derivation::Copy { of: id });
+        let has_a_copy =
+            design.program.buffers.values().any(|it| it.derivation == Derivation::Copy { of: id });
         if cost.saturating_mul(PARTS_OF_A_CALL) >= probe.run.cycles && !has_a_copy {
             slow.push((Reverse(cost), id));
         }
@@ -191,7 +198,9 @@ fn waited(probe: &Probe, id: BufferId) -> u64 {
 }
 
 fn limit(probe: &Probe, hot: Option<&Hot>, array: BufferId) -> String {
-    match hot.filter(|hot| limiting_buffers(hot).contains(&array) && 2 * waited(probe, array) < probe.run.cycles) {
+    match hot.filter(|hot| {
+        limiting_buffers(hot).contains(&array) && 2 * waited(probe, array) < probe.run.cycles
+    }) {
         Some(hot) => hot.limit(),
         None => format!("the call waits for `{}` in DDR", names::buffer(&probe.design, array)),
     }
@@ -214,8 +223,9 @@ fn whole_copy(design: &Design, id: BufferId) -> Option<Change> {
         _ => None,
     };
     let title = format!("Copy `{}` on chip", array.name);
-    let directive = Directive::Constraint(Constraint::Move(Move::Copy { variable: array.name.clone() }));
-    Change::pragma(design, title, Spot::InFunction(location?), directive)
+    let directive =
+        Directive::Constraint(Constraint::Move(Move::Copy { variable: array.name.clone() }));
+    Change::pragma(design, title, Spot::InTop(location?), directive)
 }
 
 fn tile_copy(hot: &Hot, level: usize, id: BufferId) -> Option<Change> {

@@ -167,7 +167,8 @@ fn budget(design: &Design) -> Area {
 /// By what shares an area passes a budget, added up over its kinds. It is 0 if it fits.
 fn excess(area: Area, budget: Area) -> f64 {
     let kinds = |area: Area| [area.lut, area.ff, area.dsp, area.bram18, area.uram];
-    let over = |(used, most): (u32, u32)| f64::from(used.saturating_sub(most)) / f64::from(most.max(1));
+    let over =
+        |(used, most): (u32, u32)| f64::from(used.saturating_sub(most)) / f64::from(most.max(1));
     kinds(area).into_iter().zip(kinds(budget)).map(over).sum()
 }
 

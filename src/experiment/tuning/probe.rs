@@ -81,7 +81,8 @@ impl Probe {
         let mut most_bytes = 0;
         for (id, buffer) in &design.program.buffers {
             if design.memory.placements[id].space == Space::Ddr {
-                let totals = profile::buffer_totals(design, &self.run, profile::operations_on(design, id));
+                let totals =
+                    profile::buffer_totals(design, &self.run, profile::operations_on(design, id));
                 let moved = totals.reads.max(totals.writes).saturating_mul(buffer.element.bytes());
                 most_bytes = most_bytes.max(moved.min(buffer.bytes.unwrap_or(0)));
             }

@@ -246,7 +246,14 @@ impl<'a> Search<'a> {
         let budget = self.tuning.budget;
         match plan {
             Plan::Copy => memory::copies(probe, None, budget),
-            Plan::Lift(hot) => [self.lifts(hot), memory::tilings(hot, budget)].concat(),
+            Plan::Lift(hot) => {
+                let mut openings = [self.lifts(hot), memory::tilings(hot, budget)].concat();
+                // Unrolled, a chain of dependences only makes the loop around it deeper.
+                let outer = hot.nest.get(1).filter(|_| hot.recurrence().is_some());
+                openings
+                    .extend(outer.and_then(|&outer| loops::pipeline_around(hot, outer, budget)));
+                openings
+            }
             Plan::Widen(hot) => loops::widenings(hot, budget),
             Plan::Overlap => loops::dataflow(probe),
         }
@@ -269,7 +276,8 @@ impl<'a> Search<'a> {
         let mut tried = chains.clone();
         for _ in 0..MOST_LIFTS {
             let allowed = tried.iter().filter(|node| self.tuning.points[node.point].is_allowed);
-            let to_beat = allowed.fold(start.probe.run.cycles, |it, node| it.min(node.probe.run.cycles));
+            let to_beat =
+                allowed.fold(start.probe.run.cycles, |it, node| it.min(node.probe.run.cycles));
             chains.retain(|node| is_gain(to_beat, focus.least_cycles(&node.probe)));
             chains.sort_by_cached_key(|node| focus.least_cycles(&node.probe));
             chains.truncate(MOST_CHAINS);
@@ -290,7 +298,9 @@ impl<'a> Search<'a> {
         let hot_loops = focus.loops(&node.probe);
         if !node.probe.measured.area.fits(self.tuning.budget) {
             let widest = hot_loops.iter().max_by_key(|hot| hot.operations());
-            return Vec::from_iter(widest.and_then(|hot| thrift::longer_ii(hot, self.tuning.budget)));
+            return Vec::from_iter(
+                widest.and_then(|hot| thrift::longer_ii(hot, self.tuning.budget)),
+            );
         }
         let mut lifts = hot_loops.iter().filter(|hot| hot.matters()).map(|hot| self.lifts(hot));
         lifts.find(|lifts| !lifts.is_empty()).unwrap_or_default()
@@ -298,7 +308,9 @@ impl<'a> Search<'a> {
 
     fn best_step_from(&self, node: &Node, steps: &[Node]) -> Option<Node> {
         let point = |step: &Node| &self.tuning.points[step.point];
-        let own = steps.iter().filter(|step| point(step).step.as_ref().map(|it| it.from) == Some(node.point));
+        let own = steps
+            .iter()
+            .filter(|step| point(step).step.as_ref().map(|it| it.from) == Some(node.point));
         let allowed = best_of(own.clone().map(|step| (step.point, point(step))));
         let fastest = own.clone().min_by_key(|step| point(step).time());
         own.clone().find(|step| Some(step.point) == allowed).or(fastest).cloned()
@@ -313,7 +325,8 @@ impl<'a> Search<'a> {
             let is_among = |known: &Vec<TriedPragma>| {
                 known.len() == pragmas.len() && pragmas.iter().all(|pragma| known.contains(pragma))
             };
-            let is_known = is_among(&from.probe.options.tried_pragmas) || self.seen.iter().any(is_among);
+            let is_known =
+                is_among(&from.probe.options.tried_pragmas) || self.seen.iter().any(is_among);
             if !is_known && !self.is_over() {
                 self.seen.push(pragmas);
                 fresh.push((from, proposal));
@@ -322,10 +335,7 @@ impl<'a> Search<'a> {
         let cancel = self.cancel;
         let results: Vec<_> = self.pool.install(|| {
             let trial = |session: &mut _, (from, proposal): &(Node, Proposal)| {
-                let t = std::time::Instant::now(); //TRACE
-                let r = //TRACE
                 if cancel.is_cancelled() { None } else { from.probe.after(proposal, session) }
-                ; if std::env::var_os("TUNE_TRACE").is_some() { eprintln!("{:3} {:?} {}ms {} [{}]", from.point, r.as_ref().map(|(p, _)| (p.run.cycles, p.work(), p.measured.area.lut, p.measured.area.dsp, p.measured.period_ps)), t.elapsed().as_millis(), crate::experiment::title_of(&proposal.changes), proposal.limit); } r //TRACE
             };
             fresh.par_iter().map_init(|| session_under(cancel), trial).collect()
         });

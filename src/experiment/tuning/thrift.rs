@@ -65,7 +65,8 @@ fn fewer_units(probe: &Probe) -> Vec<Proposal> {
                 continue;
             }
             let limit = units / 2;
-            let title = format!("Allow `{}` only {}", function.name, count(limit, operation.noun()));
+            let title =
+                format!("Allow `{}` only {}", function.name, count(limit, operation.noun()));
             let directive = Directive::Constraint(Constraint::Units { operation, limit });
             let change = Change::pragma(design, title, Spot::InFunction(location), directive);
             proposals.extend(Proposal::new(OVER_BUDGET.into(), change));
@@ -79,7 +80,8 @@ fn rolled_loops(probe: &Probe) -> Vec<Proposal> {
     let design = &*probe.design;
     let mut proposals = Vec::new();
     for (id, source) in &design.program.loops {
-        let is_unrolled = source.notes.iter().any(|it| matches!(it, PassNote::UnrolledUnasked { .. }));
+        let is_unrolled =
+            source.notes.iter().any(|it| matches!(it, PassNote::UnrolledUnasked { .. }));
         let Some(location) = source.location.filter(|_| is_unrolled) else { continue };
         let title = format!("Keep {} rolled", names::of_loop(design, id));
         let directive = Directive::Unroll(Unrolling::By(1));

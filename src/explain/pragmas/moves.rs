@@ -71,7 +71,8 @@ fn made(design: &Design, asked: &AskedMove, made: Made) -> Verdict {
 
 fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
     let name = asked.what.variable().unwrap_or_default();
-    let line = |at: Option<Location>| at.map_or("the code".into(), |at| format!("line {}", at.line));
+    let line =
+        |at: Option<Location>| at.map_or("the code".into(), |at| format!("line {}", at.line));
     match why {
         Hindrance::NoAccess => format!("nothing here reads or writes `{name}`"),
         Hindrance::OutsideTop => {
@@ -82,7 +83,9 @@ fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
         Hindrance::NotTheHosts => {
             format!("`{name}` is the design's own; `bind_storage` says where it lives")
         }
-        Hindrance::NoSingleCall => "the top's calls overlap, so none can have a copy of its own".into(),
+        Hindrance::NoSingleCall => {
+            "the top's calls overlap, so none can have a copy of its own".into()
+        }
         Hindrance::UnknownSize => format!(
             "the length of `{name}` is not known; declare it, as in `int {name}[64]`, or put the \
              pragma in a loop"
@@ -100,7 +103,10 @@ fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
             "the loop must hold exactly one loop, which runs in each of its iterations".into()
         }
         Hindrance::Trips(id) => {
-            format!("{} must run a constant number of times, to its end", names::of_loop(design, id))
+            format!(
+                "{} must run a constant number of times, to its end",
+                names::of_loop(design, id)
+            )
         }
         Hindrance::Promise(id) => format!(
             "the promise about {} speaks of its iterations as they are",
@@ -117,9 +123,14 @@ fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
             line(first)
         ),
         Hindrance::Irregular(at) => {
-            format!("the subscripts of `{name}` at {} do not move by the same fixed steps", line(at))
+            format!(
+                "the subscripts of `{name}` at {} do not move by the same fixed steps",
+                line(at)
+            )
         }
-        Hindrance::NoOverlap => format!("nearby iterations share too few reads of `{name}` for it to save any"),
+        Hindrance::NoOverlap => {
+            format!("nearby iterations share too few reads of `{name}` for it to save any")
+        }
         Hindrance::MayLeaveArray => format!(
             "it would read elements of `{name}` that the program does not, which may lie outside it"
         ),
@@ -129,9 +140,7 @@ fn hindrance(design: &Design, asked: &AskedMove, why: Hindrance) -> String {
 fn forwarding(design: &Design, asked: &AskedMove) -> Verdict {
     let loops = design.modules.values().flat_map(|module| &module.datapath.loops);
     let notes = loops.flat_map(|hardware| &hardware.notes);
-    let is_its = |note: &&LoopNote| {
-        matches!(**note, LoopNote::Forwarded { pragma, .. } if pragma == asked.pragma)
-    };
+    let is_its = |note: &&LoopNote| matches!(**note, LoopNote::Forwarded { pragma, .. } if pragma == asked.pragma);
     match notes.filter(is_its).count() {
         0 => Verdict::ignored(
             "no pipeline here has a read of a RAM that waits for just one store of an earlier \

@@ -11,8 +11,8 @@ use super::scan::Found;
 use super::unrolling::Transformation;
 use super::variables::{self, Declaration};
 use crate::directive::{
-    Anchor, Dependence, Directive, KernelHint, LoopWish, Outcome, Partition, Parts, Pipelining, PragmaId,
-    Request, TriedPragma, Unrolling,
+    Anchor, Dependence, Directive, KernelHint, LoopWish, Outcome, Partition, Parts, Pipelining,
+    PragmaId, Request, TriedPragma, Unrolling,
 };
 use crate::frontend::PortRequests;
 use crate::frontend::dataflow::{Dataflow, Wish};
@@ -119,7 +119,8 @@ impl Plan {
         let Some(file) = sources.find(&tried.file) else { return };
         let line = Location { file, line: tried.line, column: 0 };
         let text = tried.directive.to_string();
-        let pragma = self.pragmas.push(Pragma { location: line, text, origin: PragmaOrigin::Tried });
+        let pragma =
+            self.pragmas.push(Pragma { location: line, text, origin: PragmaOrigin::Tried });
         let mut site = match self.site(outline, sources, pragma) {
             Ok(site) => site,
             Err(why) => return self.settle(pragma, Settled::Misplaced(why)),

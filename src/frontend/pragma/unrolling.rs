@@ -138,7 +138,9 @@ impl Plan {
         self.transformations.iter().find_map(|transformation| {
             let is_tried = self.pragmas[transformation.pragma].origin == PragmaOrigin::Tried;
             match transformation.wish {
-                LoopWish::Vectorise { width } if is_tried && transformation.source == source => width,
+                LoopWish::Vectorise { width } if is_tried && transformation.source == source => {
+                    width
+                }
                 _ => None,
             }
         })

@@ -326,6 +326,7 @@ mod tests {
             97% 93%
             91% 87%
             86% 82%
-        "#]].assert_eq(&table);
+        "#]]
+        .assert_eq(&table);
     }
 }

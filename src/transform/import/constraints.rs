@@ -47,15 +47,18 @@ pub fn attach(program: &mut Program, translation: &Translation) {
                 let is_in_top = scoped.symbol == translation.top;
                 let in_loop = scoped.in_loop.map(LoopId::new);
                 let within = scoped.loops.iter().map(|&at| LoopId::new(at));
-                add_move(&mut program.constraints.moves, AskedMove {
-                    pragma,
-                    what: what.clone(),
-                    in_loop,
-                    is_in_top,
-                    loops: in_loop.into_iter().chain(within).collect(),
-                    arrays: scoped.arrays.clone(),
-                    outcomes: Vec::new(),
-                });
+                add_move(
+                    &mut program.constraints.moves,
+                    AskedMove {
+                        pragma,
+                        what: what.clone(),
+                        in_loop,
+                        is_in_top,
+                        loops: in_loop.into_iter().chain(within).collect(),
+                        arrays: scoped.arrays.clone(),
+                        outcomes: Vec::new(),
+                    },
+                );
             }
             Constraint::Bus { ref port, ref settings } => set_depth(program, port, settings),
             _ => {}

@@ -94,7 +94,9 @@ struct Link {
 enum Destination {
     Register(ValueId),
     /// The word whose old value this iteration has read.
-    Line { address: ValueId },
+    Line {
+        address: ValueId,
+    },
 }
 
 impl Shifter<'_> {

@@ -138,8 +138,9 @@ fn make_in_loops(
                 .map(|plan| plan.carry_out(Workpiece::of(program, id), tile_loops)),
             Move::Stencil { .. } => window::find(&site, asked)
                 .map(|window| line_buffer::build(Workpiece::of(program, id), &window)),
-            _ => tile_copy::plan(&site, asked)
-                .map(|plan| plan.carry_out(Workpiece::of(program, id))),
+            _ => {
+                tile_copy::plan(&site, asked).map(|plan| plan.carry_out(Workpiece::of(program, id)))
+            }
         });
     }
     outcomes
@@ -231,9 +232,8 @@ impl<'a> Site<'a> {
     /// The array that a pragma names, if a loop reaches it.
     fn array(&self, natural: NaturalLoopId, asked: &AskedMove) -> Result<BufferId, Hindrance> {
         let mut reached = self.instructions(natural).flat_map(|value| self.buffers(value));
-        let is_named = |&id: &BufferId| {
-            id != self.pointers.host && asked.names(&self.program.buffers[id])
-        };
+        let is_named =
+            |&id: &BufferId| id != self.pointers.host && asked.names(&self.program.buffers[id]);
         reached.find(is_named).ok_or(Hindrance::NoAccess)
     }
 

@@ -85,7 +85,8 @@ impl Nest {
 
         let mut nest = Self { levels, blocks: Vec::new(), homes: FxHashMap::default() };
         for &block in &cfg.loops[loops[0]].blocks {
-            let level = loops.iter().rposition(|&natural| cfg.contains(natural, block)).unwrap_or(0);
+            let level =
+                loops.iter().rposition(|&natural| cfg.contains(natural, block)).unwrap_or(0);
             let part = match loops.get(level + 1) {
                 None => Part::Body,
                 Some(&inner) if cfg.dominates(cfg.loops[inner].header, block) => {
@@ -147,7 +148,8 @@ impl Nest {
     pub fn separate(&mut self, function: &mut Function) {
         for index in 0..self.levels.len() {
             let level = &mut self.levels[index];
-            level.before = function.split_predecessors(level.header, &[level.before], "nest.before");
+            level.before =
+                function.split_predecessors(level.header, &[level.before], "nest.before");
             level.after = function.split_predecessors(level.after, &[level.latch], "nest.after");
             let phi_count = function.phis(level.header).count();
             function.blocks[level.header].body.drain(..phi_count);
@@ -214,7 +216,18 @@ impl Level {
         }
         let mut pointers = function.phi_ids(header);
         pointers.retain(|&phi| site.leads_to_a_buffer(phi));
-        Ok(Self { natural, source, trips, counters, carried, pointers, header, latch, before, after })
+        Ok(Self {
+            natural,
+            source,
+            trips,
+            counters,
+            carried,
+            pointers,
+            header,
+            latch,
+            before,
+            after,
+        })
     }
 }
 

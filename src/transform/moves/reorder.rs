@@ -198,7 +198,8 @@ impl Weaver<'_> {
     fn weave(&mut self, tiles: LoopId) {
         let builder = &mut self.rebuilder.builder;
         let start = builder.block;
-        let [body, epilogue, end] = ["tiles", "rows.end", "band.end"].map(|it| builder.new_block(it));
+        let [body, epilogue, end] =
+            ["tiles", "rows.end", "band.end"].map(|it| builder.new_block(it));
 
         self.rebuilder.builder.block = epilogue;
         self.finish_rows();
@@ -238,7 +239,8 @@ impl Weaver<'_> {
     fn run_tiles(&mut self, source: LoopId) {
         let plan = self.plan;
         let [outer, inner] = [0, 1].map(|level| &plan.nest.levels[level]);
-        let tiles = Repeat::begin(&mut self.rebuilder.builder, "tile", plan.columns.count(), source);
+        let tiles =
+            Repeat::begin(&mut self.rebuilder.builder, "tile", plan.columns.count(), source);
         let row = self.begin_strip("row", plan.rows, self.band, outer.source);
 
         let mut of_row = Frame::new(Part::Body, vec![row.number]);
@@ -246,7 +248,8 @@ impl Weaver<'_> {
             let mut value = self.load(Kept::Variable(carried.phi), &row);
             if self.rebuilder.is_free(carried.start) {
                 let start = self.rebuilder.value(&mut of_row, carried.start);
-                let is_first = self.rebuilder.builder.binary_constant(Operator::Eq, tiles.number, 0);
+                let is_first =
+                    self.rebuilder.builder.binary_constant(Operator::Eq, tiles.number, 0);
                 value = self.rebuilder.builder.select(is_first, start, value);
             }
             self.rebuilder.write(carried.phi, value);

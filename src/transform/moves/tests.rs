@@ -146,7 +146,8 @@ fn a_tile_of_a_bare_pointer_stays_between_what_the_program_touches() {
 
 #[test]
 fn a_whole_copy_serves_callees_and_is_written_back() {
-    let source = "static void count(short *bins, int n) { for (int i = 0; i < n; i++) bins[i * i % 7]++; }
+    let source =
+        "static void count(short *bins, int n) { for (int i = 0; i < n; i++) bins[i * i % 7]++; }
                   void f(short bins[7], int n) {
                     #pragma gatelens copy variable=bins
                     count(bins, n + 20);
@@ -161,8 +162,14 @@ fn an_array_that_others_can_watch_is_not_copied() {
         outcome(&source).unwrap_err()
     };
     assert_eq!(copy("int f(int *a)", "return a[1];"), Hindrance::UnknownSize);
-    assert!(matches!(copy("int f(volatile int a[4])", "return a[1];"), Hindrance::OrderedEffect(_)));
-    assert!(matches!(copy("int *f(int a[4])", "return a + (a[0] & 1);"), Hindrance::OtherPointer(_)));
+    assert!(matches!(
+        copy("int f(volatile int a[4])", "return a[1];"),
+        Hindrance::OrderedEffect(_)
+    ));
+    assert!(matches!(
+        copy("int *f(int a[4])", "return a + (a[0] & 1);"),
+        Hindrance::OtherPointer(_)
+    ));
 }
 
 fn random_nest(random: &mut fastrand::Rng) -> String {
@@ -175,9 +182,9 @@ fn random_nest(random: &mut fastrand::Rng) -> String {
             _ => format!("{array}[y + {down}][x + {across}]"),
         }
     };
-    let reads = Vec::from_iter((0..random.u32(2..6)).map(|at| {
-        format!("{} * {}", element(random, "a"), 2 * at + 3)
-    }));
+    let reads = Vec::from_iter(
+        (0..random.u32(2..6)).map(|at| format!("{} * {}", element(random, "a"), 2 * at + 3)),
+    );
     let written = random.choice(["a", "b", "b"]).unwrap();
     let target = element(random, written);
     let [rows, columns] = [0; 2].map(|_| random.u32(1..7));

@@ -130,7 +130,8 @@ impl Tile {
         for walk in walks {
             let [row, column] = tile.split(walk.constant - walks[0].constant);
             let mut rows = Interval::exactly(row.into());
-            let mut columns = Interval { min: column.into(), max: (column + walk.bytes - 1).into() };
+            let mut columns =
+                Interval { min: column.into(), max: (column + walk.bytes - 1).into() };
             for stride in &walk.strides {
                 let [down, across] = tile.split(stride.step);
                 rows = rows.plus(travel(down, stride.trips.unwrap_or(1)))?;
@@ -256,7 +257,12 @@ impl Plan {
 
 impl Redirection {
     /// `counters` has the number of the iteration, for the loops that have been given one.
-    fn apply(&self, function: &mut Function, copy: ValueId, counters: &mut Vec<(BlockId, ValueId)>) {
+    fn apply(
+        &self,
+        function: &mut Function,
+        copy: ValueId,
+        counters: &mut Vec<(BlockId, ValueId)>,
+    ) {
         let origin = function.values[self.access].origin;
         let mut numbers = Vec::new();
         for step in &self.steps {

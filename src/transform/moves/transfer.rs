@@ -129,7 +129,8 @@ impl Mover<'_, '_> {
 
         let along_row = self.begin(shape.row_words / lanes);
         let step = (lanes * shape.word_bytes) as i64;
-        let offsets = [in_original, in_copy].map(|it| advance(self.builder, it, step, along_row.number));
+        let offsets =
+            [in_original, in_copy].map(|it| advance(self.builder, it, step, along_row.number));
         self.move_words(transfers, offsets, 0..lanes);
         along_row.end(self.builder);
         let left_over = shape.row_words - shape.row_words % lanes..shape.row_words;

@@ -133,7 +133,10 @@ pub struct Start {
 enum Ingredient {
     Operation(ValueId),
     /// The phi of a loop that has not begun.
-    Phi { phi: ValueId, start: ValueId },
+    Phi {
+        phi: ValueId,
+        start: ValueId,
+    },
 }
 
 impl Start {
@@ -201,7 +204,10 @@ pub enum Safety {
     Inside,
     /// Only what lies within the array's so many `bytes`. Addresses are counted from a pointer that
     /// stands at `root` in it.
-    Checked { bytes: u64, root: i64 },
+    Checked {
+        bytes: u64,
+        root: i64,
+    },
 }
 
 impl Safety {
@@ -213,8 +219,10 @@ impl Safety {
         block: Interval,
     ) -> Result<Self, Hindrance> {
         // What lies between two bytes of an array is part of it.
-        let touched: Vec<_> = walks.iter().filter(|it| it.is_certain).filter_map(Walk::span).collect();
-        if touched.iter().any(|it| it.min <= block.min) && touched.iter().any(|it| it.max >= block.max)
+        let touched: Vec<_> =
+            walks.iter().filter(|it| it.is_certain).filter_map(Walk::span).collect();
+        if touched.iter().any(|it| it.min <= block.min)
+            && touched.iter().any(|it| it.max >= block.max)
         {
             return Ok(Self::Inside);
         }
@@ -256,7 +264,9 @@ fn offsets_of(site: &Site, array: BufferId, fixed: &[(Term, i64)]) -> Option<Int
         let moved = match (term, factor) {
             (Term::Iteration(natural), _) => travel(factor, constant_trips(site, natural)?),
             (Term::Base(own), 1) if own == array => Interval::exactly(0),
-            (Term::Value { value, .. }, 1) => Interval::exactly(place_in(site, array, value)?.into()),
+            (Term::Value { value, .. }, 1) => {
+                Interval::exactly(place_in(site, array, value)?.into())
+            }
             _ => return None,
         };
         roots += u32::from(!matches!(term, Term::Iteration(_)));

@@ -33,8 +33,10 @@ struct Candidate {
 
 /// The requests are given by their places among the program's moves.
 pub fn make(program: &mut Program, pointers: &Pointers, requests: &[usize]) {
-    let judged: Vec<_> =
-        requests.iter().map(|&at| judge(program, pointers, &program.constraints.moves[at])).collect();
+    let judged: Vec<_> = requests
+        .iter()
+        .map(|&at| judge(program, pointers, &program.constraints.moves[at]))
+        .collect();
     let mut made: Vec<(BufferId, Made)> = Vec::new();
     let mut inwards = Vec::new();
     let mut outwards = Vec::new();
@@ -59,7 +61,11 @@ pub fn make(program: &mut Program, pointers: &Pointers, requests: &[usize]) {
     }
 }
 
-fn judge(program: &Program, pointers: &Pointers, asked: &AskedMove) -> Result<Candidate, Hindrance> {
+fn judge(
+    program: &Program,
+    pointers: &Pointers,
+    asked: &AskedMove,
+) -> Result<Candidate, Hindrance> {
     if !asked.is_in_top {
         return Err(Hindrance::OutsideTop);
     }
@@ -92,7 +98,8 @@ fn judge(program: &Program, pointers: &Pointers, asked: &AskedMove) -> Result<Ca
                 if targets.iter().all(|target| target.buffer != array) {
                     continue;
                 }
-                if let Inst::Load { volatile: true, .. } | Inst::Store { volatile: true, .. } = inst {
+                if let Inst::Load { volatile: true, .. } | Inst::Store { volatile: true, .. } = inst
+                {
                     return Err(Hindrance::OrderedEffect(at));
                 }
                 let found = candidate.get_or_insert(Candidate { array, is_written: false });
@@ -119,9 +126,11 @@ fn check_address_stays_inside(
         let leads_there = |value| pointers.values[id][value].iter().any(|it| it.buffer == array);
         for block in function.blocks.values() {
             let is_result = id == program.top && matches!(block.terminator, Terminator::Return(_));
-            let mut shown = if is_result { block.terminator.operands().to_vec() } else { Vec::new() };
+            let mut shown =
+                if is_result { block.terminator.operands().to_vec() } else { Vec::new() };
             for &value in &block.body {
-                if let Inst::Print { args, .. } | Inst::Channel { args, .. } = function.inst(value) {
+                if let Inst::Print { args, .. } | Inst::Channel { args, .. } = function.inst(value)
+                {
                     shown.extend(args);
                 }
             }

@@ -243,7 +243,8 @@ impl Window {
     fn has_each_element_once(&self) -> bool {
         let bytes = i64::from(self.bytes);
         let innermost = self.axes[self.axes.len() - 1];
-        let are_whole = innermost.step % bytes == 0 && self.phases().iter().all(|it| it % bytes == 0);
+        let are_whole =
+            innermost.step % bytes == 0 && self.phases().iter().all(|it| it % bytes == 0);
         let are_apart =
             |pair: &[Axis]| pair[0].step.abs() >= pair[1].step.abs() * pair[1].length() as i64;
         are_whole && self.axes.windows(2).all(are_apart)

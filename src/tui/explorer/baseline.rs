@@ -9,9 +9,9 @@ use crate::sim::trace::{Ending, Run};
 use crate::tui::job::{Built, Job, Lane, Report};
 use crate::tui::layout::PaneId;
 use crate::tui::sheet::Sheet;
-use crate::views::text::grouped;
 use crate::views::history::Record;
 use crate::views::source;
+use crate::views::text::grouped;
 
 pub struct Baseline {
     /// Such as `#3`, or `width 4` for a row of a sweep.

@@ -161,7 +161,8 @@ impl Explorer {
             return None;
         };
         let is_combining = matches!(self.topic, Some(Topic::Why { is_combining: true, .. }));
-        Some((trials.iter().flatten().count(), trials.len() + usize::from(is_combining))).filter(|(done, all)| done < all)
+        Some((trials.iter().flatten().count(), trials.len() + usize::from(is_combining)))
+            .filter(|(done, all)| done < all)
     }
 
     pub(super) fn refresh_panel(&mut self) {
@@ -183,7 +184,9 @@ impl Explorer {
             }
             (Topic::Picker(picker), _) => picker.document(),
             (Topic::Sweep { sweep, trials }, _) => views::sweep::document(sweep, trials),
-            (Topic::Tuning, _) => self.tuning.as_ref().map(views::tuning::document).unwrap_or_default(),
+            (Topic::Tuning, _) => {
+                self.tuning.as_ref().map(views::tuning::document).unwrap_or_default()
+            }
             (Topic::Preview(rewrites), _) => views::rewrite::document(rewrites),
             (Topic::History, _) => {
                 history::document(&self.builds.history, self.builds.baseline_number())
@@ -320,7 +323,8 @@ impl Explorer {
 
     pub(super) fn take_depths(&mut self, found: Option<LeastDepth>) {
         let Some(design) = self.design() else { return };
-        let Some(Topic::Why { subjects, index, remedies, trials, least_depth, .. }) = &mut self.topic
+        let Some(Topic::Why { subjects, index, remedies, trials, least_depth, .. }) =
+            &mut self.topic
         else {
             return;
         };
@@ -334,7 +338,9 @@ impl Explorer {
     }
 
     pub(super) fn take_combinations(&mut self, found: Vec<Combination>) {
-        let Some(Topic::Why { remedies, trials, is_combining, .. }) = &mut self.topic else { return };
+        let Some(Topic::Why { remedies, trials, is_combining, .. }) = &mut self.topic else {
+            return;
+        };
         *is_combining = false;
         for Combination { remedy, measured } in found {
             remedies.push(remedy);

@@ -21,7 +21,8 @@ impl Explorer {
         };
         let has_failed = run.series().is_some_and(|series| series.outcome.failure.is_some());
         if !run.has_returned() || has_failed {
-            return self.complain("Tuning needs a call that returns, and a test bench that passes.");
+            return self
+                .complain("Tuning needs a call that returns, and a test bench that passes.");
         }
         self.close_panel();
         self.tuning = Some(Tuning::new(&built.design, &run));
@@ -67,7 +68,8 @@ impl Explorer {
 
     /// Makes the design that the search started from the baseline, unless the user has pinned one.
     pub(super) fn pin_the_original(&mut self) {
-        let Some(original) = self.tuning.as_ref().map(|tuning| tuning.points[0].options.clone()) else {
+        let Some(original) = self.tuning.as_ref().map(|tuning| tuning.points[0].options.clone())
+        else {
             return;
         };
         if self.builds.baseline.is_none() && self.builds.being_pinned.is_none() {

@@ -13,7 +13,9 @@ impl Explorer {
         let Some(design) = self.design() else { return };
         let choice = self.pane(PaneId::Panel).line().and_then(|line| line.choice);
         let options = match (&self.topic, choice, self.chosen_point()) {
-            (Some(Topic::Why { remedies, .. }), Some(index), _) if !remedies[index].has_pragmas() => {
+            (Some(Topic::Why { remedies, .. }), Some(index), _)
+                if !remedies[index].has_pragmas() =>
+            {
                 return self.complain(refusal(&Refusal::IsAFlag));
             }
             (Some(Topic::Why { remedies, .. }), Some(index), _) => &remedies[index].options,

@@ -137,7 +137,12 @@ fn a_save_says_which_trial_it_ended() {
     desk.press("S").edit("& 255", "& 127").shows("The save ended the sweep");
     let options = &mut desk.headless.explorer.options;
     let directive = Directive::Pipeline(Pipelining::On { ii: Some(2) });
-    options.tried_pragmas.push(TriedPragma { file: options.files[0].clone(), line: 10, anchor: crate::directive::Anchor::After, directive });
+    options.tried_pragmas.push(TriedPragma {
+        file: options.files[0].clone(),
+        line: 10,
+        anchor: crate::directive::Anchor::After,
+        directive,
+    });
     desk.edit("* gain", "* gian").shows("undeclared");
     desk.edit("* gian", "* gain").shows("The save dropped the pragmas that were being tried");
     desk.press("+")
