@@ -3,6 +3,7 @@
 use super::document::{Line, Link, Role, Span};
 use super::text::{grouped, space_tag};
 use super::wording::{KEEPS_FLOAT_ORDER, duration, section, sentence};
+use crate::directive::{Edit, Flag};
 use crate::experiment::{Caution, Change, Measured, Remedy, Spot, Trial, Verdict, Watch};
 use crate::origin::Location;
 
@@ -39,7 +40,8 @@ pub fn lines(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> Vec<Li
 
 /// What all the trials show together, once no more will come.
 pub fn conclusion(before: &Measured, remedies: &[Remedy], trials: &[Trial]) -> Option<Line> {
-    let text = format!("Only `--fast-math` helps here. {KEEPS_FLOAT_ORDER}");
+    let text =
+        format!("On this part and at this clock, only `--fast-math` helps. {KEEPS_FLOAT_ORDER}");
     only_fast_math_gains(before, remedies, trials).then(|| sentence(&text, Role::Warning))
 }
 
@@ -67,6 +69,9 @@ fn only_fast_math_gains(before: &Measured, remedies: &[Remedy], trials: &[Trial]
     const LEAST_GAIN: f64 = 1.1;
     let mut helpful = Vec::new();
     for (remedy, trial) in remedies.iter().zip(trials) {
+        if let Edit::Flag(Flag::Device(_) | Flag::Clock { .. }) = remedy.changes[0].edit {
+            continue;
+        }
         match trial.as_ref().map(|trial| trial.as_ref().map(|it| remedy.verdict(before, it))) {
             None => return false,
             Some(Ok(Verdict::Gain(ratio))) if ratio >= LEAST_GAIN => helpful.push(remedy.caution),

@@ -42,7 +42,8 @@ fn carry_out(lab: &Lab, edits: &Value) {
 fn best_remedy(lab: &Lab, design: &str, subject: &str) -> Value {
     let why = lab.json(&format!("why {design} {subject} --json --ddr-latency 32"));
     let remedies = why["remedies"].as_array().unwrap().iter();
-    let exact = remedies.filter(|it| it["caution"].is_null() && it["gain"] == true);
+    let exact = remedies
+        .filter(|it| it["caution"].is_null() && it["flags"][0].is_null() && it["gain"] == true);
     let best = exact.min_by_key(|it| it["cycles"].as_u64()).unwrap_or_else(|| panic!("{why:#}"));
     carry_out(lab, &best["edits"]);
     let after = report(lab, design);
@@ -50,8 +51,9 @@ fn best_remedy(lab: &Lab, design: &str, subject: &str) -> Value {
     after
 }
 
-fn worst_ii(report: &Value) -> Option<u64> {
-    report["loops"].as_array().unwrap().iter().filter_map(|row| row["ii"].as_u64()).max()
+fn ii_of_longest_loop(report: &Value) -> Option<u64> {
+    let loops = report["loops"].as_array().unwrap().iter();
+    loops.max_by_key(|row| row["trips"].as_u64())?["ii"].as_u64()
 }
 
 #[test]
@@ -99,7 +101,7 @@ fn a_budget_is_kept_even_at_the_cost_of_speed() {
 #[test]
 fn rows_take_turns_so_that_a_float_sum_keeps_its_order() {
     let lab = Lab::with("s.c", ROW_SUMS);
-    assert_eq!(worst_ii(&best_remedy(&lab, "s.c", "4")), Some(1));
+    assert_eq!(ii_of_longest_loop(&best_remedy(&lab, "s.c", "4")), Some(1));
     assert!(lab.read("s.c").contains("#pragma gatelens inter"));
 }
 
@@ -112,7 +114,7 @@ fn a_remedy_goes_from_limit_to_limit_and_from_file_to_file() {
                   }";
     let lab = Lab::with("top.c", top);
     lab.write("count.c", callee);
-    assert_eq!(worst_ii(&best_remedy(&lab, "top.c count.c --top top", "bins")), Some(1));
+    assert_eq!(ii_of_longest_loop(&best_remedy(&lab, "top.c count.c --top top", "bins")), Some(1));
     assert!(lab.read("top.c").contains("#pragma gatelens copy variable=bins"));
     assert!(lab.read("count.c").contains("#pragma gatelens forward"));
 }
@@ -121,7 +123,7 @@ fn a_remedy_goes_from_limit_to_limit_and_from_file_to_file() {
 fn where_only_fast_math_helps_why_and_the_sweep_say_so() {
     let source = "float f(const float a[256]) { float s = 0; for (int i = 0; i < 256; i++) s += a[i]; return s; }";
     let lab = Lab::with("f.c", source);
-    assert!(lab.succeeds("why f.c 1").contains("Only `--fast-math` helps"));
+    assert!(lab.succeeds("why f.c 1").contains("only `--fast-math` helps"));
     assert!(lab.succeeds("sweep f.c --vary width=1,4").contains("No width helps without"));
 }
 

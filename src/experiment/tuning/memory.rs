@@ -13,7 +13,7 @@ use crate::directive::{Constraint, Directive, Move, Order, Space};
 use crate::experiment::change::as_declared;
 use crate::experiment::{Change, Spot};
 use crate::explain::{evidence, names, profile};
-use crate::memory::plan::AccessKind;
+use crate::memory::plan::{AccessKind, BankKind};
 use crate::transform::ir::declarations::{BufferId, BufferKind, Derivation};
 
 /// An array that costs less than one part in so many of the call's cycles is not worth a copy.
@@ -58,7 +58,7 @@ pub fn copies(probe: &Probe, hot: Option<&Hot>, budget: Area) -> Vec<Proposal> {
 /// What `why` starts from, for one buffer.
 pub fn for_buffer(hot: &Hot, id: BufferId, budget: Area) -> Vec<Proposal> {
     let mut proposals = Vec::new();
-    if is_in_ddr(hot.design, id) && slow_arrays(hot.probe, Some(hot)).contains(&id) {
+    if slow_arrays(hot.probe, Some(hot)).contains(&id) {
         let limit = limit(hot.probe, Some(hot), id);
         let bytes = hot.design.program.buffers[id].bytes;
         let fits = bytes.is_some_and(|bytes| bytes <= free_bytes(hot.design, budget));
@@ -155,6 +155,14 @@ fn is_in_ddr(design: &Design, id: BufferId) -> bool {
     design.memory.placements[id].space == Space::Ddr
 }
 
+/// A copy of it can be given banks, while the top's ports stay as they are.
+fn is_plain_ram_port(design: &Design, id: BufferId) -> bool {
+    let banks = design.memory.on_chip(id).map_or(&[][..], |layout| &layout.banks);
+    let buffer = &design.program.buffers[id];
+    let is_plain = buffer.partitions.is_empty() && buffer.packing.is_none();
+    is_plain && matches!(banks, &[only] if design.memory.banks[only].kind == BankKind::Port)
+}
+
 /// Those whose ports, bus or dependences set a loop's II.
 fn limiting_buffers(hot: &Hot) -> Vec<BufferId> {
     let operations = names::limiting_operations(hot.design, hot.report);
@@ -162,12 +170,13 @@ fn limiting_buffers(hot: &Hot) -> Vec<BufferId> {
     operations.into_iter().filter_map(buffer).collect()
 }
 
-/// The arrays in DDR that cost time, the worst first.
+/// The arrays outside the chip that cost time, the worst first.
 fn slow_arrays(probe: &Probe, hot: Option<&Hot>) -> Vec<BufferId> {
     let design = &*probe.design;
     let limiting = hot.map(limiting_buffers).unwrap_or_default();
     let mut slow = Vec::new();
-    for id in design.program.buffers.keys().filter(|&id| is_in_ddr(design, id)) {
+    let is_outside = |&id: &BufferId| is_in_ddr(design, id) || is_plain_ram_port(design, id);
+    for id in design.program.buffers.keys().filter(is_outside) {
         let mut cost = waited(probe, id);
         if let Some(hot) = hot {
             let uses = |op: &&Op| profile::buffer_of(design, op) == Some(id);
@@ -197,12 +206,13 @@ fn waited(probe: &Probe, id: BufferId) -> u64 {
     profile::buffer_totals(design, &probe.run, profile::operations_on(design, id)).waited
 }
 
+/// What a copy of an array is to remove, as a clause.
 fn limit(probe: &Probe, hot: Option<&Hot>, array: BufferId) -> String {
-    match hot.filter(|hot| {
-        limiting_buffers(hot).contains(&array) && 2 * waited(probe, array) < probe.run.cycles
-    }) {
-        Some(hot) => hot.limit(),
-        None => format!("the call waits for `{}` in DDR", names::buffer(&probe.design, array)),
+    let is_awaited = 2 * waited(probe, array) >= probe.run.cycles;
+    match hot {
+        Some(hot) if !is_in_ddr(hot.design, array) => hot.limit(),
+        Some(hot) if !is_awaited && limiting_buffers(hot).contains(&array) => hot.limit(),
+        _ => format!("the call waits for `{}` in DDR", names::buffer(&probe.design, array)),
     }
 }
 

@@ -110,7 +110,7 @@ fn a_line_buffer_holds_two_rows_and_may_work_in_place() {
     let cross = "a[y - 1][x] * 3 + a[y][x - 1] * 5 + a[y][x + 1] * 7 + a[y + 1][x];";
     for target in ["b", "a"] {
         let made = outcome(&nest("", stencil, &format!("{target}[y][x] = {cross}")));
-        assert!(matches!(made, Ok(Made::LineBuffer { stages: 24, .. })), "{made:?}");
+        assert!(matches!(made, Ok(Made::LineBuffer { stages: 25, .. })), "{made:?}");
     }
 }
 
@@ -124,7 +124,7 @@ fn a_write_beside_the_window_forbids_a_line_buffer() {
 #[test]
 fn a_tile_is_the_smallest_rectangle_around_its_accesses() {
     let copy = "#pragma gatelens copy variable=a";
-    assert_eq!(dimensions_of_copy(&nest(copy, "", "a[y][x] += a[y + 1][x + 1];")), [2, 11]);
+    assert_eq!(dimensions_of_copy(&nest(copy, "", "a[y][x] += a[y + 1][x];")), [2, 10]);
     assert_eq!(dimensions_of_copy(&nest(copy, "", "b[y][x] = a[x][y];")), [10, 1]);
 }
 

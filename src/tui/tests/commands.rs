@@ -191,6 +191,7 @@ fn check(command: Command) {
         }
         Command::Sweep => desk.press("Sjj<Enter>").shows("10 ns · width 4"),
         Command::Vary => desk.press("Vclock=10,4<Enter>j<Enter>").shows("· 4 ns ·"),
+        Command::Tune => desk.press("*").shows("the original").shows("tried"),
         Command::Top => desk.press("Freverse<Enter>").shows("staged.c › reverse"),
         Command::Device => desk.press("Dzu3<Enter>").shows("xczu3eg · 10 ns"),
         Command::Clock => {
