@@ -114,7 +114,8 @@ impl<'a> Hot<'a> {
     pub fn focus(&self) -> Focus {
         let outermost =
             self.nest.last().map_or(self.source(), |&id| &self.design.program.loops[id]);
-        match outermost.location {
+        // What speeds up the filling of a copy may slow down any loop that uses it.
+        match outermost.location.filter(|_| outermost.kind != LoopKind::BlockCopy) {
             Some(first) => Focus::Lines { first, last: outermost.last_line },
             None => Focus::Everything,
         }
@@ -180,6 +181,11 @@ impl<'a> Hot<'a> {
         totals.map(|totals| totals.active + totals.stalled).sum()
     }
 
+    /// Those beyond one for each iteration.
+    pub fn lost_cycles(&self) -> u64 {
+        (self.totals.cycles + self.outer_cycles()).saturating_sub(self.totals.iterations)
+    }
+
     pub fn operations(&self) -> u64 {
         let works = |op: &&Op| op.in_hardware && op.origin.purpose == Purpose::Program;
         self.own_code().filter(works).count() as u64
@@ -225,10 +231,8 @@ impl Focus {
 
     /// What the call would take if each of its loops did an iteration in every cycle.
     pub fn least_cycles(&self, probe: &Probe) -> u64 {
-        let lost = |hot: &Hot| {
-            (hot.totals.cycles + hot.outer_cycles()).saturating_sub(hot.totals.iterations)
-        };
-        let least = probe.run.cycles.saturating_sub(self.loops(probe).iter().map(lost).sum());
+        let lost = self.loops(probe).iter().map(Hot::lost_cycles).sum();
+        let least = probe.run.cycles.saturating_sub(lost);
         least.max(probe.least_cycles_of_ddr())
     }
 }

@@ -39,13 +39,17 @@ pub fn copies(probe: &Probe, hot: Option<&Hot>, budget: Area) -> Vec<Proposal> {
         match bytes.zip(whole_copy(design, id)) {
             Some((bytes, change)) => {
                 room -= bytes;
-                whole.push(change);
+                whole.push((id, change));
             }
             None => too_large.push(id),
         }
     }
-    let mut proposals = Vec::from_iter(Proposal::new(limit.clone(), whole.first().cloned()));
-    proposals.extend(Proposal::new(limit.clone(), whole));
+    // As a last resort each is tried alone, since one of them may have spoilt all together.
+    let mut proposals = Vec::new();
+    for (id, change) in whole.iter().take(if hot.is_some() { 1 } else { whole.len() }) {
+        proposals.extend(Proposal::new(self::limit(probe, hot, *id), [change.clone()]));
+    }
+    proposals.extend(Proposal::new(limit.clone(), whole.into_iter().map(|(_, change)| change)));
     if let Some(hot) = hot {
         for level in 1..=MOST_LEVELS {
             let tiles = too_large.iter().filter_map(|&id| tile_copy(hot, level, id));

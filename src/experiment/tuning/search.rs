@@ -12,6 +12,7 @@
 //!
 //! The chains advance together, and each step of all of them is built side by side.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -295,13 +296,14 @@ impl<'a> Search<'a> {
     }
 
     fn next_steps(&self, node: &Node, focus: &Focus) -> Vec<Proposal> {
-        let hot_loops = focus.loops(&node.probe);
+        let mut hot_loops = focus.loops(&node.probe);
         if !node.probe.measured.area.fits(self.tuning.budget) {
             let widest = hot_loops.iter().max_by_key(|hot| hot.operations());
             return Vec::from_iter(
                 widest.and_then(|hot| thrift::longer_ii(hot, self.tuning.budget)),
             );
         }
+        hot_loops.sort_by_key(|hot| Reverse(hot.lost_cycles()));
         let mut lifts = hot_loops.iter().filter(|hot| hot.matters()).map(|hot| self.lifts(hot));
         lifts.find(|lifts| !lifts.is_empty()).unwrap_or_default()
     }
