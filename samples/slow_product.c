@@ -4,6 +4,7 @@
 
 void product(const int a[N][N], const int b[N][N],
              int c[N][N]) {
+  // room for a pragma
 rows:
   for (int i = 0; i < N; i++)
   columns:

@@ -13,6 +13,7 @@ use crate::directive::{Directive, PartitionStyle};
 use crate::experiment::change::as_declared;
 use crate::experiment::{Change, Spot};
 use crate::explain::{names, profile};
+use crate::memory::evidence::Evidence;
 use crate::memory::plan::{AccessId, BankId, BankKind};
 use crate::schedule::plan::{Limit, Resource};
 use crate::transform::analysis::cfg::Cfg;
@@ -118,8 +119,8 @@ fn is_kept_from_flattening(hot: &Hot) -> bool {
     notes.any(|note| matches!(note, LoopNote::NotFlattened(NotFlattened::RaisesIi { .. })))
 }
 
-/// The pragmas that would thin a crowd, the best first.
-pub fn ways(hot: &Hot, crowd: &Crowd) -> Vec<Change> {
+/// The sets of pragmas that would thin a crowd, the best first.
+pub fn ways(hot: &Hot, crowd: &Crowd) -> Vec<Vec<Change>> {
     let buffer = &hot.design.program.buffers[crowd.buffer];
     let addresses = crowd.addresses(hot);
     let mut ways = Vec::new();
@@ -161,7 +162,21 @@ pub fn ways(hot: &Hot, crowd: &Crowd) -> Vec<Change> {
     let user = hot.written(0).unwrap_or(hot.source());
     let Some(spot) = Spot::for_partition(hot.design, crowd.buffer, user) else { return Vec::new() };
     let change = |(title, directive)| Change::pragma(hot.design, title, spot, directive);
-    splits.into_iter().filter_map(change).collect()
+
+    // An array that has a bank for each row unasked would lose those to any pragma.
+    let evidence = &hot.design.memory.placements[crowd.buffer].evidence;
+    let style = PartitionStyle::Complete;
+    let of_rows = Directive::Partition { variable: name.clone(), style, dimension: Some(1) };
+    let rows = change((format!("Keep a bank for each row of `{name}`"), of_rows));
+    let rows = rows.filter(|_| evidence.contains(&Evidence::BanksForRows));
+
+    let mut ways = Vec::new();
+    for (title, directive) in splits {
+        let is_within_rows = matches!(directive, Directive::Partition { dimension: Some(2..), .. });
+        let kept = rows.clone().filter(|_| is_within_rows);
+        ways.push(kept.into_iter().chain(change((title, directive))).collect());
+    }
+    ways
 }
 
 impl Dimension {

@@ -128,7 +128,7 @@ fn line_buffer(hot: &Hot, id: BufferId) -> Option<Change> {
 /// second proposal has each one's second-best way.
 pub fn banks(hot: &Hot) -> Vec<Proposal> {
     let crowds = Crowd::all(hot);
-    let ways: Vec<Vec<Change>> = crowds.iter().map(|crowd| banking::ways(hot, crowd)).collect();
+    let ways: Vec<_> = crowds.iter().map(|crowd| banking::ways(hot, crowd)).collect();
     let limit = match crowds.first() {
         Some(crowd) if hot.report.ii == Some(1) => format!(
             "`{}` has too few ports for the start of each row",
@@ -136,8 +136,9 @@ pub fn banks(hot: &Hot) -> Vec<Proposal> {
         ),
         _ => hot.limit(),
     };
-    let choice =
-        |rank: usize| ways.iter().filter_map(move |own| own.get(rank).or(own.first()).cloned());
+    let choice = |rank: usize| {
+        ways.iter().filter_map(move |own| own.get(rank).or(own.first())).flatten().cloned()
+    };
     [0, 1].into_iter().filter_map(|rank| Proposal::new(limit.clone(), choice(rank))).collect()
 }
 
