@@ -19,7 +19,7 @@ use crate::schedule::plan::{Limit, Resource};
 use crate::transform::analysis::cfg::Cfg;
 use crate::transform::analysis::linear::{Linear, Sums, Term};
 use crate::transform::analysis::nest::accessed;
-use crate::transform::ir::declarations::BufferId;
+use crate::transform::ir::declarations::{Buffer, BufferId};
 
 const MOST_BANKS: u64 = 128;
 /// A larger array than this is not tried as registers.
@@ -42,6 +42,15 @@ struct Dimension {
     size: u64,
     /// From one index to the next.
     bytes: i64,
+}
+
+/// One way to split one dimension.
+struct Split {
+    dimension: Dimension,
+    style: PartitionStyle,
+    banks: u64,
+    /// The accesses of the busiest bank, or as many as it has room for.
+    load: u64,
 }
 
 impl Crowd {
@@ -121,62 +130,71 @@ fn is_kept_from_flattening(hot: &Hot) -> bool {
 
 /// The sets of pragmas that would thin a crowd, the best first.
 pub fn ways(hot: &Hot, crowd: &Crowd) -> Vec<Vec<Change>> {
-    let buffer = &hot.design.program.buffers[crowd.buffer];
-    let addresses = crowd.addresses(hot);
-    let mut ways = Vec::new();
+    let design = hot.design;
+    let buffer = &design.program.buffers[crowd.buffer];
+    let name = &as_declared(design, crowd.buffer).name;
+    let user = hot.written(0).unwrap_or(hot.source());
+    let Some(spot) = Spot::for_partition(design, crowd.buffer, user) else { return Vec::new() };
+    let partition = |title: String, style: PartitionStyle, dimension: Option<u32>| {
+        let directive = Directive::Partition { variable: name.clone(), style, dimension };
+        Change::pragma(design, title, spot, directive)
+    };
+
+    let mut ways: Vec<Vec<Change>> = Vec::new();
+    for Split { dimension, style, banks, .. } in splits(buffer, crowd, &crowd.addresses(hot)) {
+        let mut way = Vec::new();
+        // An array that has a bank for each row unasked would lose those to any pragma.
+        let evidence = &design.memory.placements[crowd.buffer].evidence;
+        if evidence.contains(&Evidence::BanksForRows) && dimension.number > 1 {
+            let title = format!("Keep a bank for each row of `{name}`");
+            way.extend(partition(title, PartitionStyle::Complete, Some(1)));
+        }
+        let mut title = match style {
+            PartitionStyle::Complete => format!("Split `{name}` into {banks} banks"),
+            _ => format!("Split `{name}` into {banks} {} banks", style.word()),
+        };
+        let number = (buffer.dimensions.len() > 1).then_some(dimension.number);
+        title.extend(number.map(|number| format!(" along dimension {number}")));
+        way.extend(partition(title, style, number));
+        ways.push(way);
+    }
+    if buffer.dimensions.iter().product::<u64>() <= MOST_REGISTERS {
+        let title = format!("Turn `{name}` into registers");
+        let registers = partition(title, PartitionStyle::Complete, Some(0));
+        ways.insert(ways.len().min(1), Vec::from_iter(registers));
+    }
+    ways
+}
+
+/// For each dimension and style, the fewest banks that do the most good. The best come first.
+fn splits(buffer: &Buffer, crowd: &Crowd, addresses: &[Linear]) -> Vec<Split> {
+    let mut splits = Vec::new();
     let mut bytes = buffer.element.bytes() as i64;
     for (index, &size) in buffer.dimensions.iter().enumerate().rev() {
         let dimension = Dimension { number: index as u32 + 1, size, bytes };
         for style in [PartitionStyle::Cyclic, PartitionStyle::Block] {
-            let factors = (2..=size.min(MOST_BANKS))
-                .filter(|&factor| size.is_multiple_of(factor) || factor.is_power_of_two());
-            let judge =
-                |factor| (dimension.busiest(&addresses, style(factor)).max(crowd.room), factor);
-            let best = factors.map(judge).min().filter(|&(load, _)| load < addresses.len() as u64);
-            ways.extend(best.map(|(load, factor)| (load, factor, dimension, style(factor))));
+            let judged = |banks: u64| Split {
+                load: dimension.busiest(addresses, style(banks)).max(crowd.room),
+                banks,
+                dimension,
+                style: if banks == size { PartitionStyle::Complete } else { style(banks) },
+            };
+            let counts = 2..=size.min(MOST_BANKS);
+            let counts = counts.filter(|&it| size.is_multiple_of(it) || it.is_power_of_two());
+            let best = counts.map(judged).min_by_key(Split::cost);
+            splits.extend(best.filter(|split| split.load < addresses.len() as u64));
         }
         bytes = bytes.saturating_mul(size as i64);
     }
-    ways.sort_by_key(|&(load, factor, ..)| (load, factor));
+    splits.sort_by_key(Split::cost);
+    splits.dedup_by_key(|split| (split.dimension.number, split.style));
+    splits
+}
 
-    let name = &as_declared(hot.design, crowd.buffer).name;
-    let mut splits = Vec::new();
-    for (_, factor, Dimension { number, size, .. }, style) in ways {
-        let mut title = format!("Split `{name}` into {factor} {} banks", style.word());
-        let mut style = style;
-        if factor == size {
-            title = format!("Split `{name}` into {factor} banks");
-            style = PartitionStyle::Complete;
-        }
-        let dimension = (buffer.dimensions.len() > 1).then_some(number);
-        title.extend(dimension.map(|number| format!(" along dimension {number}")));
-        splits.push((title, Directive::Partition { variable: name.clone(), style, dimension }));
+impl Split {
+    fn cost(&self) -> [u64; 2] {
+        [self.load, self.banks]
     }
-    if buffer.dimensions.iter().product::<u64>() <= MOST_REGISTERS {
-        let style = PartitionStyle::Complete;
-        let registers = Directive::Partition { variable: name.clone(), style, dimension: Some(0) };
-        splits.insert(splits.len().min(1), (format!("Turn `{name}` into registers"), registers));
-    }
-    splits.dedup();
-
-    let user = hot.written(0).unwrap_or(hot.source());
-    let Some(spot) = Spot::for_partition(hot.design, crowd.buffer, user) else { return Vec::new() };
-    let change = |(title, directive)| Change::pragma(hot.design, title, spot, directive);
-
-    // An array that has a bank for each row unasked would lose those to any pragma.
-    let evidence = &hot.design.memory.placements[crowd.buffer].evidence;
-    let style = PartitionStyle::Complete;
-    let of_rows = Directive::Partition { variable: name.clone(), style, dimension: Some(1) };
-    let rows = change((format!("Keep a bank for each row of `{name}`"), of_rows));
-    let rows = rows.filter(|_| evidence.contains(&Evidence::BanksForRows));
-
-    let mut ways = Vec::new();
-    for (title, directive) in splits {
-        let is_within_rows = matches!(directive, Directive::Partition { dimension: Some(2..), .. });
-        let kept = rows.clone().filter(|_| is_within_rows);
-        ways.push(kept.into_iter().chain(change((title, directive))).collect());
-    }
-    ways
 }
 
 impl Dimension {
