@@ -1,6 +1,6 @@
 //! `cargo bench -- [PART]... [FILE]... [-- FLAGS]` measures gatelens against a yardstick in the
 //! same run, so that the ratios carry over between computers. The parts are `explorer`, `sized`,
-//! `keys`, `compile`, `simulate`, `scale`, `calls`, `launches`, `grade` and `circuits`; with none, all but the last run. Files replace the samples,
+//! `keys`, `compile`, `simulate`, `scale`, `tune`, `calls`, `launches`, `grade` and `circuits`; with none, all but the last run. Files replace the samples,
 //! and flags go to every command on them.
 
 mod calls;
@@ -9,15 +9,16 @@ mod grade;
 mod launches;
 mod scale;
 mod simulate;
+mod tune;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
 
 const GATELENS: &str = env!("CARGO_BIN_EXE_gatelens");
-const PARTS: [&str; 10] = [
-    "explorer", "sized", "keys", "compile", "simulate", "scale", "calls", "launches", "grade",
-    "circuits",
+const PARTS: [&str; 11] = [
+    "explorer", "sized", "keys", "compile", "simulate", "scale", "tune", "calls", "launches",
+    "grade", "circuits",
 ];
 const SAMPLES: [&str; 4] = ["scale.c", "fir.c", "matmul.c", "histogram.c"];
 const REPEATS: usize = 7;
@@ -33,7 +34,8 @@ fn main() {
         words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
     let (parts, files): (Vec<_>, Vec<_>) =
         words.iter().map(String::as_str).partition(|word| PARTS.contains(word));
-    let files: Vec<_> = if files.is_empty() {
+    let has_files = !files.is_empty();
+    let files: Vec<_> = if !has_files {
         SAMPLES.map(sample).into()
     } else {
         files.iter().map(PathBuf::from).collect()
@@ -51,6 +53,7 @@ fn main() {
             "compile" => compile(&kernels),
             "simulate" => simulate::measure(&kernels),
             "scale" => scale::measure(),
+            "tune" => tune::measure(has_files.then_some(&kernels)),
             "calls" => calls::measure(),
             "launches" => launches::measure(),
             "grade" => grade::measure(),

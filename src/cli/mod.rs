@@ -5,6 +5,7 @@ mod build;
 mod devices;
 mod doctor;
 mod dump;
+mod edits;
 mod emit;
 pub(crate) mod explore;
 mod export;
@@ -19,6 +20,7 @@ mod spreadsheet;
 mod sweep;
 mod timeline;
 mod timeline_json;
+mod tune;
 mod verify;
 mod verify_bench;
 mod verify_findings;
@@ -57,6 +59,8 @@ enum Command {
     Timeline(timeline::Arguments),
     /// Compare vector widths, or the values of a macro, the clock or the device
     Sweep(sweep::Arguments),
+    /// Search for the pragmas that make the design fastest within its budget
+    Tune(tune::Arguments),
     /// Write the Verilog, a test bench, the report, the IR, a memory map and the datapath
     Emit(emit::Arguments),
     /// Run the Verilog and the natively compiled source on the same inputs, and compare them
@@ -120,6 +124,7 @@ fn run(CommandLine { command, explorer }: CommandLine) -> Done {
         Command::Why(arguments) => why::run(arguments),
         Command::Timeline(arguments) => timeline::run(arguments),
         Command::Sweep(arguments) => sweep::run(arguments),
+        Command::Tune(arguments) => tune::run(arguments),
         Command::Emit(arguments) => emit::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Export(arguments) => Ok(export::run(arguments)?),

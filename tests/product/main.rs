@@ -26,6 +26,7 @@ mod rehearse;
 mod remedies;
 mod sized;
 mod support;
+mod tuning;
 mod ultra_ram;
 mod user_bench;
 mod verify;

@@ -269,6 +269,7 @@ fn progress(explorer: &Explorer) -> Line {
         (Activity::Simulating(Progress { cycles: 0, .. }), _) => " simulating… ".into(),
         (Activity::Simulating(now), _) => format!(" {}… Esc cancels ", so_far(now)),
         (Activity::Idle, Some((done, all))) => format!(" trying {} of {all}… ", done + 1),
+        _ if explorer.is_tuning() => " tuning… Esc stops ".into(),
         _ if explorer.passes.are_awaited() => " replaying the passes… ".into(),
         (Activity::Idle, None) => String::new(),
     };

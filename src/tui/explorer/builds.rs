@@ -151,9 +151,6 @@ impl Explorer {
     }
 
     pub(super) fn adopt(&mut self, options: Options) {
-        if options.tried_pragmas.is_empty() {
-            self.tried.clear();
-        }
         self.options = options;
         self.rebuild();
     }
@@ -210,13 +207,13 @@ impl Explorer {
         self.builds.owes_a_save = true;
         self.host.note_save();
         // A remedy's pragma is tied to a line, which may have moved.
-        self.tried.clear();
         if !std::mem::take(&mut self.options.tried_pragmas).is_empty() {
             self.note_undone("dropped the pragmas that were being tried");
         }
         if let Some(closed) = self.close_trials() {
             self.note_undone(closed);
         }
+        self.tuning = None;
         let was_set_inside = self.options != self.settings.options;
         let options_of_the_file = self.settings.options.clone();
         match self.reread_settings() {
@@ -275,6 +272,8 @@ impl Explorer {
             Report::Simulating(so_far) => self.builds.activity = Activity::Simulating(so_far),
             Report::Simulated(run) => self.take_run(run),
             Report::Tried(index, result) => self.take_trial(index, *result),
+            Report::Combined(found) => self.take_combinations(found),
+            Report::Tuned(tuning) => self.take_tuning(*tuning),
             Report::Called(run) => self.take_call(run),
             Report::Recorded(recording) => self.take_recording(recording),
             Report::Timed(queue) => self.take_queue(queue),
@@ -298,6 +297,11 @@ impl Explorer {
                         self.refuse(text)
                     }
                     Lane::Builds => self.take_run(Err(Diagnostic::error(None, text))),
+                    Lane::Trials => {
+                        self.stop_tuning();
+                        self.take_combinations(Vec::new());
+                        self.complain(text);
+                    }
                     _ => self.complain(text),
                 }
             }
