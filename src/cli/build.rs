@@ -63,6 +63,16 @@ pub fn simulate(design: &mut Design) -> Result<Option<Run>, Failure> {
     design.options.simulates.then(|| run_of(design)).transpose()
 }
 
+/// The same for a command that shows no array's contents.
+pub fn simulate_for_figures(design: &mut Design) -> Result<Option<Run>, Failure> {
+    if !design.options.simulates || design.options.runs_bench {
+        return simulate(design);
+    }
+    let mut host = host(design)?;
+    host.stimulus.is_for_figures = true;
+    Ok(Some(call(design, &host)))
+}
+
 /// The seeded call, or the bench's longest. A bench may need another design.
 pub fn run_of(design: &mut Design) -> Result<Run, Failure> {
     let run = with_progress(|show| {

@@ -7,6 +7,7 @@ use super::code::{
     Effect, EffectKind, Extent, Move, Place, Stage, Step, StepKind, Until, Wait, Wire, words_of,
 };
 use super::layout::Layout;
+use super::needed::Needed;
 use super::nudge::Nudge;
 use crate::bits::mask;
 use crate::datapath::graph::{AdapterId, Check, Op, OpId, OpKind, RegionId, Shape};
@@ -17,7 +18,8 @@ use crate::transform::ir::FunctionId;
 use crate::transform::ir::channels::{Action, ChannelId};
 use crate::transform::ir::operator::Operator;
 
-pub fn assemble(design: &Design, nudge: Option<Nudge>) -> Layout {
+/// Without `needed`, every value is computed.
+pub fn assemble(design: &Design, nudge: Option<Nudge>, needed: Option<&Needed>) -> Layout {
     let mut layout = Layout::new(design);
     for (function, module) in &design.modules {
         for (region, data) in &module.datapath.regions {
@@ -25,7 +27,14 @@ pub fn assemble(design: &Design, nudge: Option<Nudge>) -> Layout {
             let mut stages: Vec<_> = (0..depth).map(|_| Stage::default()).collect();
             for &op in &data.ops {
                 let stage = &mut stages[module.schedule.slots[op].stage as usize];
-                Assembler { design, nudge, layout: &mut layout, stage, function, region, op }.add();
+                let layout = &mut layout;
+                let mut assembler =
+                    Assembler { design, nudge, layout, stage, function, region, op };
+                if needed.is_none_or(|needed| needed[function][op]) {
+                    assembler.add();
+                } else {
+                    assembler.add_without_value();
+                }
             }
             layout.code.stages.extend(stages);
         }
@@ -155,17 +164,13 @@ impl<'a> Assembler<'a> {
             &OpKind::Receive(adapter) | &OpKind::Take(adapter) => {
                 let none = Wire::constant(0);
                 self.step(StepKind::Peek { adapter, words: words_of(op.width) }, to, none, none);
-                self.wait(Until::Valid(adapter));
-                self.effect(EffectKind::Take(adapter));
+                self.take(adapter);
             }
             &OpKind::Put(adapter) => {
-                self.wait(Until::Ready(adapter));
-                let (address, strobes) = (self.wire(operands[0]), self.wire(operands[2]));
                 let data = (0..words_of(op.operands[1].width))
                     .map(|index| self.wire(operands[1].word(index)))
                     .collect();
-                let spill = operands.get(3).map_or(Wire::constant(0), |&spill| self.wire(spill));
-                self.effect(EffectKind::Put { adapter, address, strobes, spill, data });
+                self.put(adapter, data);
             }
             &OpKind::Flush(adapter) | &OpKind::Close(adapter) => {
                 self.effect(EffectKind::Drain(adapter))
@@ -198,6 +203,7 @@ impl<'a> Assembler<'a> {
                 self.stage.effects.push(Effect {
                     guard: Wire::whole(stops),
                     op: self.number(),
+                    is_counted: false,
                     kind: EffectKind::Stop,
                 });
             }
@@ -239,6 +245,33 @@ impl<'a> Assembler<'a> {
                 self.effect(EffectKind::Print(arguments));
             }
         }
+    }
+
+    /// Only what it does to the cycles and the counts.
+    fn add_without_value(&mut self) {
+        let op = self.data();
+        match op.kind {
+            OpKind::Load(_) | OpKind::Store(_) if op.guard.is_some() => {
+                self.effect(EffectKind::Count)
+            }
+            OpKind::Receive(adapter) | OpKind::Take(adapter) => self.take(adapter),
+            OpKind::Put(adapter) => self.put(adapter, Vec::new()),
+            OpKind::Exit { .. } => self.add(),
+            _ => {}
+        }
+    }
+
+    fn take(&mut self, adapter: AdapterId) {
+        self.wait(Until::Valid(adapter));
+        self.effect(EffectKind::Take(adapter));
+    }
+
+    fn put(&mut self, adapter: AdapterId, data: Vec<Wire>) {
+        self.wait(Until::Ready(adapter));
+        let operands = &self.data().operands;
+        let [address, strobes, spill] = [0, 2, 3]
+            .map(|index| self.wire_or(operands.get(index).map(|&it| self.signal(it)).as_ref(), 0));
+        self.effect(EffectKind::Put { adapter, address, strobes, spill, data });
     }
 
     fn channel(&mut self, channel: ChannelId, action: Action, operands: &[Signal]) {
@@ -369,6 +402,12 @@ impl<'a> Assembler<'a> {
     /// Writes the parts side by side.
     fn join(&mut self, parts: &[Signal], to: Place) {
         let total = parts.iter().map(|part| part.wiring.width).sum();
+        if total <= 64 && parts.len() > 2 && parts.iter().all(|it| it.wiring == parts[0].wiring) {
+            // Copies of one value, as a narrow write puts on a wide bus, are one multiplication.
+            let starts = (0..total).step_by(parts[0].wiring.width as usize);
+            let (value, ones) = (self.wire(parts[0]), starts.map(|start| 1u64 << start).sum());
+            return self.step(StepKind::Mul, to, value, Wire::constant(ones));
+        }
         for index in 0..words_of(total) {
             let (mut start, mut wires) = (0u32, Vec::new());
             for part in parts {
@@ -493,7 +532,8 @@ impl<'a> Assembler<'a> {
 
     fn effect(&mut self, kind: EffectKind) {
         let guard = self.guard();
-        self.stage.effects.push(Effect { guard, op: self.number(), kind });
+        let is_counted = self.data().guard.is_some();
+        self.stage.effects.push(Effect { guard, op: self.number(), is_counted, kind });
     }
 }
 

@@ -195,11 +195,13 @@ pub enum Until {
 pub struct Effect {
     pub guard: Wire,
     pub op: u32,
+    /// An operation without a guard runs as often as its stage, and needs no count of its own.
+    pub is_counted: bool,
     pub kind: EffectKind,
 }
 
 pub enum EffectKind {
-    /// Only counts a guarded load.
+    /// Only counts a guarded access.
     Count,
     /// One word of a row, under up to eight byte enables. The op is counted with the first.
     Store {
@@ -348,6 +350,11 @@ impl Code {
             Until::Room(channel) => self.ends[channel][1],
             _ => None,
         }
+    }
+
+    pub fn reads_ddr(&self) -> bool {
+        let mut steps = self.stages.iter().flat_map(|stage| &stage.steps);
+        steps.any(|step| matches!(step.kind, StepKind::Peek { .. }))
     }
 
     pub fn region_number(&self, function: FunctionId, region: RegionId) -> usize {

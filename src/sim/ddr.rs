@@ -2,8 +2,8 @@
 //! every cycle.
 //!
 //! In a cycle, ask `ready`, `valid` and `draining`, give the commands that those allow, and then
-//! `tick`. Most commands only move on within a bus word. The bus would not notice those, so they
-//! take effect at once, and it need not be ticked for them.
+//! `tick`. Most commands only move on within a burst. The bus would not notice those, so they take
+//! effect at once. It sleeps until a command that it does notice, or until an answer is due.
 
 mod bus;
 mod controller;
@@ -19,16 +19,13 @@ mod writer;
 
 use cranelift_entity::EntityRef;
 
-use crate::datapath::graph::{AdapterId, AdapterKind, Adapters};
-use crate::device::{self, AWAITED_DEPTH, DdrTiming};
-use bus::Bus;
+use crate::datapath::graph::{AdapterId, Adapters};
+use crate::device::{self, DdrTiming};
+use bus::{Bus, NEVER};
 use controller::Controller;
 pub use controller::Hindrance;
-use fetcher::Fetcher;
-use gatherer::Gatherer;
 use memory::Memory;
 use readers::Reader;
-use stream::Stream;
 pub use stream::{Level, Opening};
 pub use word::{BYTE_MASKS, Word};
 use writer::Writer;
@@ -37,13 +34,20 @@ use writer::Writer;
 pub struct Ddr {
     memory: Memory,
     controller: Controller,
+    /// Those of one bundle stand together.
+    readers: Vec<Reader>,
+    writers: Vec<Writer>,
     /// By bundle.
     buses: Vec<Bus>,
     traffic: Vec<Traffic>,
     /// By adapter.
     seats: Vec<Seat>,
+    /// Whether each adapter is ready, and whether valid, as its registers say. They are asked in
+    /// every cycle, and change in few.
+    handshakes: Vec<Handshake>,
     now: u64,
-    is_idle: bool,
+    /// The first cycle in which a tick has anything to do.
+    wakes: u64,
     is_present: bool,
 }
 
@@ -91,11 +95,19 @@ impl Traffic {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Handshake {
+    pub ready: bool,
+    pub valid: bool,
+}
+
 /// Where an adapter's twin is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Seat {
     bus: usize,
     writes: bool,
+    /// Among all readers, or all writers.
     place: usize,
 }
 
@@ -109,40 +121,44 @@ impl Ddr {
         adapters: &Adapters,
         contents: &[u8],
     ) -> Self {
-        let mut buses = vec![Bus::new(port, timing.least_latency); bundles];
-        let seats = adapters.values().map(|adapter| {
-            let bus = &mut buses[adapter.bundle.index()];
-            let writes = matches!(adapter.kind, AdapterKind::Write(_));
-            let place = if writes { bus.writers.len() } else { bus.readers.len() };
-            match adapter.kind {
-                AdapterKind::Fetch => {
-                    bus.readers.push(Reader::Fetcher(Fetcher::new(port, port.in_flight())));
-                }
-                AdapterKind::Awaited => {
-                    bus.readers.push(Reader::Fetcher(Fetcher::new(port, AWAITED_DEPTH)));
-                }
-                AdapterKind::Gather { .. } => {
-                    bus.readers.push(Reader::Gatherer(Gatherer::new(port)));
-                }
-                AdapterKind::BurstRead(stream) => {
-                    bus.readers.push(Reader::Stream(Stream::new(port, stream.bytes, stream.shape)));
-                }
-                AdapterKind::Write(_) => bus.writers.push(Writer::new(port)),
+        let mut readers = Vec::new();
+        let mut writers = Vec::new();
+        let mut buses = Vec::new();
+        let mut seats = vec![Seat::default(); adapters.len()];
+        for bus in 0..bundles {
+            let (first_reader, first_writer) = (readers.len(), writers.len());
+            for (id, adapter) in adapters.iter().filter(|(_, it)| it.bundle.index() == bus) {
+                seats[id.index()] = match Reader::new(port, &adapter.kind) {
+                    Some(reader) => {
+                        readers.push(reader);
+                        Seat { bus, writes: false, place: readers.len() - 1 }
+                    }
+                    None => {
+                        writers.push(Writer::new(port));
+                        Seat { bus, writes: true, place: writers.len() - 1 }
+                    }
+                };
             }
-            Seat { bus: adapter.bundle.index(), writes, place }
-        });
-        let seats = seats.collect();
+            let (own_readers, own_writers) =
+                (first_reader..readers.len(), first_writer..writers.len());
+            buses.push(Bus::new(port, timing.least_latency, own_readers, own_writers));
+        }
         let traffic = vec![Traffic::default(); bundles];
-        Self {
+        let mut ddr = Self {
             memory: Memory::new(contents),
             controller: Controller::new(timing, bundles),
+            readers,
+            writers,
             buses,
             traffic,
+            handshakes: vec![Handshake::default(); seats.len()],
             seats,
             now: 0,
-            is_idle: true,
+            wakes: NEVER,
             is_present: true,
-        }
+        };
+        ddr.update_handshakes();
+        ddr
     }
 
     /// For a part that has no DDR, and so no adapters.
@@ -151,11 +167,14 @@ impl Ddr {
         Self {
             memory,
             controller: Controller::new(DdrTiming::fixed(1), 0),
+            readers: Vec::new(),
+            writers: Vec::new(),
             buses: Vec::new(),
             traffic: Vec::new(),
             seats: Vec::new(),
+            handshakes: Vec::new(),
             now: 0,
-            is_idle: true,
+            wakes: NEVER,
             is_present: false,
         }
     }
@@ -172,29 +191,25 @@ impl Ddr {
     /// Whether the adapter can take a `request` or a `put`.
     #[inline(always)]
     pub fn ready(&self, adapter: AdapterId) -> bool {
-        let Seat { bus, writes, place } = self.seats[adapter.index()];
-        if writes {
-            self.buses[bus].writers[place].ready()
-        } else {
-            self.buses[bus].readers[place].ready()
-        }
+        self.handshakes()[adapter.index()].ready
     }
 
     /// Whether the adapter has something to `take`.
     #[inline(always)]
     pub fn valid(&self, adapter: AdapterId) -> bool {
-        let Seat { bus, place, .. } = self.seats[adapter.index()];
-        self.buses[bus].readers[place].valid()
+        self.handshakes()[adapter.index()].valid
+    }
+
+    /// By adapter.
+    #[inline(always)]
+    pub fn handshakes(&self) -> &[Handshake] {
+        &self.handshakes
     }
 
     /// Whether a `flush` still waits for a response, or a `close` for a word.
     pub fn draining(&self, adapter: AdapterId) -> bool {
-        let Seat { bus, writes, place } = self.seats[adapter.index()];
-        if writes {
-            self.buses[bus].writers[place].draining()
-        } else {
-            self.buses[bus].readers[place].draining()
-        }
+        let Seat { writes, place, .. } = self.seats[adapter.index()];
+        if writes { self.writers[place].draining() } else { self.readers[place].draining() }
     }
 
     pub fn request(&mut self, adapter: AdapterId, address: u64) {
@@ -209,25 +224,45 @@ impl Ddr {
     /// `limbs` becomes zero.
     #[inline(always)]
     pub fn peek(&self, adapter: AdapterId, limbs: &mut [u64]) {
-        let Seat { bus, place, .. } = self.seats[adapter.index()];
-        self.buses[bus].readers[place].peek(limbs);
+        self.readers[self.seats[adapter.index()].place].peek(limbs);
     }
 
     #[inline(always)]
     pub fn take(&mut self, adapter: AdapterId) {
-        let Seat { bus, place, .. } = self.seats[adapter.index()];
-        if !self.buses[bus].readers[place].take_unnoticed() {
+        if !self.readers[self.seats[adapter.index()].place].take_within_word() {
+            self.take_further(adapter);
+        }
+    }
+
+    #[inline(never)]
+    fn take_further(&mut self, adapter: AdapterId) {
+        let reader = &mut self.readers[self.seats[adapter.index()].place];
+        if reader.take_within_burst() {
+            self.handshakes[adapter.index()].valid = reader.valid();
+        } else {
             self.reader(adapter).take();
         }
     }
 
     /// Bit `n` of `strobe` says whether byte `n` of `data` goes to byte `n` of the bus word at
-    /// `address`, and that of `spill` whether it goes to the next word.
+    /// `address`, and that of `spill` whether it goes to the next word. Missing limbs are zero.
     #[inline(always)]
-    pub fn put(&mut self, adapter: AdapterId, address: u64, data: &Word, strobe: u64, spill: u64) {
-        let Seat { bus, place, .. } = self.seats[adapter.index()];
-        if spill != 0 || !self.buses[bus].writers[place].put_unnoticed(address, data, strobe) {
-            self.writer(adapter).put(address, data, strobe, spill);
+    pub fn put(&mut self, adapter: AdapterId, address: u64, data: &[u64], strobe: u64, spill: u64) {
+        let writer = &mut self.writers[self.seats[adapter.index()].place];
+        if spill != 0 || !writer.put_within_word(address, data, strobe) {
+            self.put_further(adapter, address, data, [strobe, spill]);
+        }
+    }
+
+    #[inline(never)]
+    fn put_further(&mut self, adapter: AdapterId, address: u64, data: &[u64], strobes: [u64; 2]) {
+        let [strobe, spill] = strobes;
+        let word = std::array::from_fn(|limb| data.get(limb).copied().unwrap_or(0));
+        let writer = &mut self.writers[self.seats[adapter.index()].place];
+        if spill == 0 && writer.put_within_burst(address, &word, strobe) {
+            self.handshakes[adapter.index()].ready = writer.ready();
+        } else {
+            self.writer(adapter).put(address, &word, strobe, spill);
         }
     }
 
@@ -243,23 +278,48 @@ impl Ddr {
     /// The clock edge that ends the cycle.
     #[inline(always)]
     pub fn tick(&mut self) {
-        if !self.is_idle {
+        if self.now >= self.wakes {
             self.tick_buses();
         }
         self.now += 1;
     }
 
+    #[inline(never)]
     fn tick_buses(&mut self) {
-        let (reads, writes) = self.controller.queues.split_at_mut(self.buses.len());
+        let Self { memory, controller, buses, traffic, now, .. } = self;
+        let mut wakes = NEVER;
         // Every read sees the memory as it was before this edge's writes.
-        for ((bus, queue), traffic) in self.buses.iter_mut().zip(reads).zip(&mut self.traffic) {
-            bus.tick_reads(self.now, &self.memory, queue, traffic);
+        for (index, bus) in buses.iter_mut().enumerate() {
+            if *now >= bus.reads_wake {
+                let queue = &mut controller.queues[index];
+                bus.tick_reads(*now, &mut self.readers, memory, queue, &mut traffic[index]);
+            }
+            wakes = wakes.min(bus.reads_wake);
         }
-        for ((bus, queue), traffic) in self.buses.iter_mut().zip(writes).zip(&mut self.traffic) {
-            bus.tick_writes(self.now, &mut self.memory, queue, traffic);
+        let bundles = buses.len();
+        for (index, bus) in buses.iter_mut().enumerate() {
+            if *now >= bus.writes_wake {
+                let queue = &mut controller.queues[bundles + index];
+                bus.tick_writes(*now, &mut self.writers, memory, queue, &mut traffic[index]);
+            }
+            wakes = wakes.min(bus.writes_wake);
         }
-        self.controller.serve(self.now + 1);
-        self.is_idle = self.buses.iter().all(Bus::is_idle);
+        let has_more_to_serve = controller.serve(*now + 1);
+        self.wakes = if has_more_to_serve { *now + 1 } else { wakes };
+        self.update_handshakes();
+    }
+
+    #[inline(always)]
+    fn update_handshakes(&mut self) {
+        for (handshake, &Seat { writes, place, .. }) in self.handshakes.iter_mut().zip(&self.seats)
+        {
+            if writes {
+                handshake.ready = self.writers[place].ready();
+            } else {
+                let reader = &self.readers[place];
+                *handshake = Handshake { ready: reader.ready(), valid: reader.valid() };
+            }
+        }
     }
 
     /// What each bundle has moved so far.
@@ -271,7 +331,10 @@ impl Ddr {
     pub fn moving(&self) -> Vec<Traffic> {
         let (reads, writes) = self.controller.queues.split_at(self.buses.len());
         let buses = self.buses.iter().zip(reads.iter().zip(writes));
-        buses.map(|(bus, (reads, writes))| bus.moving(self.now, reads, writes)).collect()
+        let moving = |(bus, (reads, writes)): (&Bus, _)| {
+            bus.moving(self.now, (&self.readers, reads), (&self.writers, writes))
+        };
+        buses.map(moving).collect()
     }
 
     pub fn contents(&self) -> Vec<u8> {
@@ -280,14 +343,16 @@ impl Ddr {
 
     fn reader(&mut self, adapter: AdapterId) -> &mut Reader {
         let Seat { bus, place, .. } = self.seats[adapter.index()];
-        (self.is_idle, self.buses[bus].reading) = (false, true);
-        &mut self.buses[bus].readers[place]
+        self.wakes = self.now;
+        self.buses[bus].reads_wake = self.now;
+        &mut self.readers[place]
     }
 
     fn writer(&mut self, adapter: AdapterId) -> &mut Writer {
         let Seat { bus, place, .. } = self.seats[adapter.index()];
-        (self.is_idle, self.buses[bus].writing) = (false, true);
-        &mut self.buses[bus].writers[place]
+        self.wakes = self.now;
+        self.buses[bus].writes_wake = self.now;
+        &mut self.writers[place]
     }
 }
 

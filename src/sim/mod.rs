@@ -25,6 +25,7 @@ mod forecast;
 pub mod inputs;
 mod layout;
 mod machine;
+mod needed;
 pub mod nudge;
 mod overview;
 mod patience;
@@ -46,6 +47,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::bits::Bits;
 use crate::design::Design;
+use crate::invariants;
 use crate::memory::plan::InputKind;
 use crate::transform::ir::channels::ChannelKind;
 use code::Code;
@@ -53,7 +55,6 @@ use deadlock::Deadlock;
 use depths::{DepthTrials, Depths, Tried};
 use layout::Layout;
 use machine::{Halt, Machine};
-use nudge::Nudge;
 use overview::Summariser;
 use patience::Patience;
 use replay::Recording;
@@ -63,6 +64,7 @@ use trace::{ChannelRun, Ending, Progress, Run, Stimulus};
 /// How many cycles pass between two looks at `cancel`, and between two reports of progress.
 const CANCEL_CYCLES: u64 = 1 << 12;
 const PROGRESS_CYCLES: u64 = 1 << 20;
+const MOST_CYCLES_TWICE: u64 = 1 << 12;
 
 /// Runs the first call of the top function. `progress` is told of it now and then.
 pub fn simulate(
@@ -71,7 +73,15 @@ pub fn simulate(
     cancel: &AtomicBool,
     progress: &dyn Fn(Progress),
 ) -> Run {
-    Simulator::new(design, stimulus.nudge).explained_call(stimulus, cancel, progress)
+    let run = Simulator::for_call(design, stimulus).explained_call(stimulus, cancel, progress);
+    if invariants::are_checked() && run.has_returned() && run.cycles <= MOST_CYCLES_TWICE {
+        // Where all is verified, a short call also runs the other way.
+        let other = Stimulus { is_for_figures: !stimulus.is_for_figures, ..stimulus.clone() };
+        let again =
+            Simulator::for_call(design, &other).call(&other, &AtomicBool::new(false), &|_| ());
+        assert_eq!(run.figures(), again.figures());
+    }
+    run
 }
 
 /// A design that is assembled once, and can be called again and again.
@@ -90,7 +100,7 @@ pub struct Assembled {
 
 impl Assembled {
     pub fn new(design: &Design) -> Self {
-        let Simulator { code, machine, .. } = Simulator::new(design, None);
+        let Simulator { code, machine, .. } = Simulator::new(design);
         Self { code, machine }
     }
 
@@ -101,8 +111,13 @@ impl Assembled {
 
 impl<'a> Simulator<'a> {
     /// As after a reset.
-    pub fn new(design: &'a Design, nudge: Option<Nudge>) -> Self {
-        let Layout { code, state } = assemble::assemble(design, nudge);
+    pub fn new(design: &'a Design) -> Self {
+        Self::for_call(design, &Stimulus::default())
+    }
+
+    fn for_call(design: &'a Design, stimulus: &Stimulus) -> Self {
+        let needed = stimulus.is_for_figures.then(|| needed::for_figures(design));
+        let Layout { code, state } = assemble::assemble(design, stimulus.nudge, needed.as_ref());
         Self { design, machine: Machine::new(&code, state), code: Arc::new(code) }
     }
 
@@ -132,8 +147,8 @@ impl<'a> Simulator<'a> {
         let mut tally = Tally::new(self.design, &self.code);
         self.begin(stimulus, &mut tally);
         let Self { design, code, machine } = self;
-        let mut summariser = Summariser::new(code, machine);
-        let mut recording = Recording::new(code.clone(), machine, stimulus.ddr.len());
+        let mut summariser = Summariser::new(code, machine, stimulus);
+        let mut recording = Recording::new(code.clone(), machine, stimulus);
 
         let mut patience = Patience::new(design, code, stimulus);
         while machine.halt.is_none()
@@ -183,11 +198,15 @@ impl<'a> Simulator<'a> {
             buses,
             channels: channels.collect(),
             overview: summariser.overview,
-            ddr: machine.state.ddr.contents(),
-            banks: recording.banks(design, machine),
+            ddr: Vec::new(),
+            banks: SecondaryMap::new(),
             recording,
             bench: None,
         };
+        if !stimulus.is_for_figures {
+            run.ddr = machine.state.ddr.contents();
+            run.banks = run.recording.banks(design, machine);
+        }
         run.warnings.extend(checks::warnings(design, stimulus, code, &tally));
         run.warnings.extend(checks::words_left_over(design, &run));
         run
@@ -242,7 +261,8 @@ impl<'a> Simulator<'a> {
             rows.fill(0);
             rows[..words.len()].copy_from_slice(words);
         }
-        state.ddr.load(&stimulus.ddr);
+        let are_contents_unread = stimulus.is_for_figures && !code.reads_ddr();
+        state.ddr.load(if are_contents_unread { &[] } else { &stimulus.ddr });
         state.allowed =
             code.checks.iter().map(|it| checks::allowed(design, stimulus, it)).collect();
         let widest = |ranges: &Vec<(u64, u64)>| ranges.iter().copied().max_by_key(|range| range.1);

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::code::Code;
 use super::machine::Machine;
 use super::tally::Tally;
-use super::trace::{Overview, Span, Traffic};
+use super::trace::{Overview, Span, Stimulus, Traffic};
 use crate::transform::ir::FunctionId;
 
 const FIRST_SPAN_CYCLES: u64 = 64;
+const ENDLESS_SPAN_CYCLES: u64 = 1 << 62;
 const MOST_SPANS: usize = 1024;
 
 pub struct Summariser {
@@ -23,9 +24,11 @@ pub struct Summariser {
 }
 
 impl Summariser {
-    pub fn new(code: &Code, machine: &Machine) -> Self {
+    pub fn new(code: &Code, machine: &Machine, stimulus: &Stimulus) -> Self {
+        let span_cycles =
+            if stimulus.is_for_figures { ENDLESS_SPAN_CYCLES } else { FIRST_SPAN_CYCLES };
         Self {
-            overview: Overview { span_cycles: FIRST_SPAN_CYCLES, spans: Vec::new() },
+            overview: Overview { span_cycles, spans: Vec::new() },
             regions: vec![0; code.regions.len()],
             stalled: 0,
             traffic: machine.state.ddr.traffic().to_vec(),

@@ -10,7 +10,7 @@ use super::code::{Code, RegionCode};
 use super::machine::{Halt, Machine};
 use super::process::{Life, Process};
 use super::tally::Tally;
-use super::trace::{ActiveStage, Cycle, Run, Running, Snapshot};
+use super::trace::{ActiveStage, Cycle, Run, Running, Snapshot, Stimulus};
 use crate::bits::Bits;
 use crate::datapath::graph::OpId;
 use crate::datapath::operand::{Operand, Source};
@@ -49,8 +49,11 @@ pub struct Probe<'a> {
 }
 
 impl Recording {
-    pub fn new(code: Arc<Code>, start: &Machine, ddr_bytes: usize) -> Self {
-        let bytes = 8 * (start.state.values.len() + start.state.ram.len()) + ddr_bytes;
+    pub fn new(code: Arc<Code>, start: &Machine, stimulus: &Stimulus) -> Self {
+        if stimulus.is_for_figures {
+            return Self { code, checkpoints: vec![start.clone()], interval: u64::MAX, most: 1 };
+        }
+        let bytes = 8 * (start.state.values.len() + start.state.ram.len()) + stimulus.ddr.len();
         let most = (CHECKPOINT_BYTES / bytes).clamp(4, MOST_CHECKPOINTS);
         let interval = CYCLES_TO_FILL / most.next_power_of_two() as u64;
         let affordable = (bytes / BYTES_A_CYCLE).next_power_of_two() as u64;

@@ -118,7 +118,7 @@ impl KeptCall {
 
 impl<'a> Caller<'a> {
     pub fn new(design: &'a Design) -> Self {
-        let simulator = Simulator::new(design, None);
+        let simulator = Simulator::new(design);
         let tally = Tally::new(design, &simulator.code);
         Self {
             simulator,

@@ -57,7 +57,7 @@ fn statics_and_fifos_last_from_call_to_call() {
             return calls > 2 ? queue.read() : 0;
         }",
     );
-    let (mut simulator, stimulus) = (Simulator::new(&design, None), stimulus(&design).unwrap());
+    let (mut simulator, stimulus) = (Simulator::new(&design), stimulus(&design).unwrap());
     let results =
         [(); 4].map(|()| simulator.call(&stimulus, &AtomicBool::new(false), &|_| ()).ending);
     assert_eq!(results, [0_u128, 0, 10, 20].map(|it| Ending::Returned(Some(Bits::from(it)))));
@@ -93,8 +93,7 @@ fn a_trial_of_a_depth_takes_the_cycles_of_a_build_with_it() {
     let (inputs, cancel) = (stimulus(&design).unwrap(), AtomicBool::new(false));
     let mut channels = design.program.dataflow.channels.keys();
     let early = channels.find(|&id| design.program.channel_name(id) == "early").unwrap();
-    let (cycles, least) = DepthTrials::new(Simulator::new(&design, None), &inputs, &cancel)
-        .least_for_speed(early)
-        .unwrap();
+    let (cycles, least) =
+        DepthTrials::new(Simulator::new(&design), &inputs, &cancel).least_for_speed(early).unwrap();
     assert_eq!((cycles, least), (call(&late_reader(least)).cycles, 10));
 }

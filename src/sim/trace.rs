@@ -43,6 +43,9 @@ pub struct Stimulus {
     pub print_limit: Option<usize>,
     /// Disturbs the floating-point arithmetic, to see what rounding can do to the results.
     pub nudge: Option<Nudge>,
+    /// Nobody will look at its arrays or replay its values, so only what its figures depend on is
+    /// computed. The run then has no `ddr`, no `banks`, and one span for its overview.
+    pub is_for_figures: bool,
 }
 
 /// The outside of a stream port.
@@ -205,6 +208,13 @@ pub struct ActiveStage {
 }
 
 impl Run {
+    /// All that a call for its figures has in common with a whole one.
+    pub(super) fn figures(&self) -> String {
+        let Self { cycles, ending, warnings, printed, functions, buses, .. } = self;
+        let texts = Vec::from_iter(printed.iter().map(|it| (it.cycle, &it.text)));
+        format!("{cycles} {ending:?} {warnings:?} {texts:?} {functions:?} {buses:?}")
+    }
+
     pub fn series(&self) -> Option<&Series> {
         self.bench.as_ref().map(|(series, _)| &**series)
     }

@@ -6,7 +6,7 @@ mod text;
 
 use std::time::Instant;
 
-use super::build::{Input, simulate, verdict};
+use super::build::{Input, simulate_for_figures, verdict};
 use super::output::{Done, print, print_document, warn};
 use crate::design::Design;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -37,7 +37,7 @@ pub fn run(Arguments { json, timings, ranges, input }: Arguments) -> Done {
     }
     let start = Instant::now();
     let (mut design, compiled) = (input.compile()?, start.elapsed());
-    let (run, simulated) = (simulate(&mut design)?, start.elapsed() - compiled);
+    let (run, simulated) = (simulate_for_figures(&mut design)?, start.elapsed() - compiled);
     if timings {
         let [compiled, simulated] = [compiled, simulated].map(|time| 1e3 * time.as_secs_f64());
         let text = format!(

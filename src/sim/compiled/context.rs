@@ -1,7 +1,9 @@
 //! What machine code is given, and the functions through which it has Rust do what is not simple.
 
 use super::Slots;
-use crate::sim::code::{Effect, Step, StepKind, Wait};
+use crate::datapath::graph::AdapterId;
+use crate::sim::code::{Effect, Step, Wait};
+use crate::sim::ddr::Handshake;
 use crate::sim::state::State;
 use crate::sim::tally::Tally;
 use crate::sim::{commands, steps};
@@ -14,6 +16,7 @@ pub struct Context {
     pub ram: *mut u64,
     /// For each check, the start and the length of one range that passes it.
     pub surely_allowed: *const [u64; 2],
+    pub handshakes: *const Handshake,
     pub stage_counts: *mut u64,
     pub op_counts: *mut u64,
     pub valid: u64,
@@ -30,6 +33,7 @@ impl Context {
             values: state.values.as_mut_ptr(),
             ram: state.ram.as_mut_ptr(),
             surely_allowed: state.surely_allowed.as_ptr(),
+            handshakes: state.ddr.handshakes().as_ptr(),
             state,
             stage_counts: tally.stages.as_mut_ptr(),
             op_counts: tally.executed.as_mut_ptr(),
@@ -47,20 +51,28 @@ pub extern "C" fn run_step(state: &mut State, step: &Step, frame_bytes: u32) {
     steps::run(std::slice::from_ref(step), state, frame_bytes / 8, 0);
 }
 
-/// The same for a `Peek`, which comes in every cycle.
-pub extern "C" fn peek(state: &mut State, step: &Step, frame_bytes: u32) {
-    if let StepKind::Peek { adapter, words } = step.kind {
-        let to = step.to.at(frame_bytes / 8);
-        state.ddr.peek(adapter, &mut state.values[to..to + words as usize]);
-    }
-}
-
 pub extern "C" fn allows(state: &mut State, wait: &Wait) -> bool {
     state.allows(wait.until)
 }
 
 pub extern "C" fn give_command(state: &mut State, effect: &Effect, frame_bytes: u32) {
     commands::give(&effect.kind, state, frame_bytes / 8);
+}
+
+// A burst needs the rest in every cycle, so each has a short way of its own.
+
+pub extern "C" fn peek_limb(state: &mut State, adapter: u32) -> u64 {
+    let mut limbs = [0];
+    state.ddr.peek(AdapterId::from_u32(adapter), &mut limbs);
+    limbs[0]
+}
+
+pub extern "C" fn take(state: &mut State, adapter: u32) {
+    state.ddr.take(AdapterId::from_u32(adapter));
+}
+
+pub extern "C" fn put_limb(state: &mut State, adapter: u32, address: u64, data: u64, strobe: u64) {
+    state.ddr.put(AdapterId::from_u32(adapter), address, &[data], strobe, 0);
 }
 
 pub extern "C" fn tick(state: &mut State) {

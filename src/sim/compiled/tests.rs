@@ -10,7 +10,7 @@ use crate::testing::Kernel;
 fn check(kernel: Kernel) {
     let design = kernel.design();
     let start = || {
-        let mut simulator = Simulator::new(&design, None);
+        let mut simulator = Simulator::new(&design);
         let mut tally = Tally::new(&design, &simulator.code);
         simulator.begin(&stimulus(&design).unwrap(), &mut tally);
         (simulator, tally)

@@ -2,6 +2,7 @@
 //! `gatelens_ddr_model`.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::controller::Queue;
 use super::memory::Memory;
@@ -10,13 +11,17 @@ use super::writer::{Beat, Writer};
 use super::{Burst, Traffic};
 use crate::device::Ddr;
 
+/// The cycle at which a bus wakes that waits for nothing.
+pub const NEVER: u64 = u64::MAX;
+
 #[derive(Clone)]
 pub struct Bus {
-    pub readers: Vec<Reader>,
-    pub writers: Vec<Writer>,
-    /// Whether the next tick has anything to do in each direction.
-    pub reading: bool,
-    pub writing: bool,
+    /// Its own, among those of all bundles. A turn or an owner counts from the first of them.
+    readers: Range<usize>,
+    writers: Range<usize>,
+    /// The first cycle in which a tick has anything to do in each direction.
+    pub reads_wake: u64,
+    pub writes_wake: u64,
     word_bytes: u64,
     latency: u64,
     most_in_flight: usize,
@@ -37,12 +42,12 @@ struct InFlight<T> {
 }
 
 impl Bus {
-    pub fn new(port: &Ddr, latency: u32) -> Self {
+    pub fn new(port: &Ddr, latency: u32, readers: Range<usize>, writers: Range<usize>) -> Self {
         Self {
-            readers: Vec::new(),
-            writers: Vec::new(),
-            reading: false,
-            writing: false,
+            readers,
+            writers,
+            reads_wake: NEVER,
+            writes_wake: NEVER,
             word_bytes: port.word_bytes().into(),
             latency: latency.into(),
             most_in_flight: port.in_flight() as usize,
@@ -55,16 +60,19 @@ impl Bus {
         }
     }
 
-    pub fn is_idle(&self) -> bool {
-        !self.reading && !self.writing
-    }
-
     /// What the next tick moves. Registers decide that, so this cycle's commands do not change it.
     /// Row misses are left out.
-    pub fn moving(&self, now: u64, reads: &Queue, writes: &Queue) -> Traffic {
-        let asks = self.readers.get(self.read_turn).is_some_and(|reader| reader.burst().is_some());
+    pub fn moving(
+        &self,
+        now: u64,
+        (readers, reads): (&[Reader], &Queue),
+        (writers, writes): (&[Writer], &Queue),
+    ) -> Traffic {
+        let readers = &readers[self.readers.clone()];
+        let writers = &writers[self.writers.clone()];
+        let asks = readers.get(self.read_turn).is_some_and(|reader| reader.burst().is_some());
         let receives = self.receives(now, reads);
-        let offered = self.writers.get(self.write_turn).and_then(Writer::next_beat);
+        let offered = writers.get(self.write_turn).and_then(Writer::next_beat);
         let sent = offered.filter(|_| self.may_write(writes));
         let mut traffic = Traffic {
             read_beats: receives.into(),
@@ -98,22 +106,21 @@ impl Bus {
     pub fn tick_reads(
         &mut self,
         now: u64,
+        readers: &mut [Reader],
         memory: &Memory,
         queue: &mut Queue,
         traffic: &mut Traffic,
     ) {
-        if !self.reading {
-            return;
-        }
+        let readers = &mut readers[self.readers.clone()];
         let turn = self.read_turn;
-        let asked = self.readers[turn].burst();
+        let asked = readers[turn].burst();
         let sent = asked.filter(|_| self.may_read(queue));
         let receives = self.receives(now, queue);
         if !receives {
             traffic.hold(queue.hindrance(now, asked.is_some()));
         }
         if sent.is_some() || asked.is_none() {
-            self.read_turn = next_turn(turn, &self.readers, |reader| reader.burst().is_some());
+            self.read_turn = next_turn(turn, readers, |reader| reader.burst().is_some());
         }
 
         let mut word = None;
@@ -134,7 +141,7 @@ impl Bus {
             let bytes = u64::from(item.beats) * self.word_bytes;
             queue.push(now, item.first_word * self.word_bytes, bytes);
         }
-        for (place, reader) in self.readers.iter_mut().enumerate() {
+        for (place, reader) in readers.iter_mut().enumerate() {
             reader.tick(
                 sent.filter(|_| place == turn),
                 word.as_ref().filter(|_| receiver == Some(place)),
@@ -142,64 +149,73 @@ impl Bus {
         }
         traffic.read_bursts += u64::from(sent.is_some());
         traffic.read_beats += u64::from(receiver.is_some());
-        self.reading = !self.reads.is_empty() || !self.readers.iter().all(Reader::is_idle);
+        let is_idle = readers.iter().all(Reader::is_idle);
+        self.reads_wake = if is_idle { next_due(&self.reads) } else { now + 1 };
     }
 
     #[inline]
     pub fn tick_writes(
         &mut self,
         now: u64,
+        writers: &mut [Writer],
         memory: &mut Memory,
         queue: &mut Queue,
         traffic: &mut Traffic,
     ) {
-        if !self.writing {
-            return;
-        }
+        let writers = &mut writers[self.writers.clone()];
         let turn = self.write_turn;
-        let asks = self.writers[turn].has_burst();
-        let sends = asks && self.may_write(queue);
-        if !sends {
-            traffic.hold(queue.hindrance(now, asks));
+        let offered = writers[turn].next_beat();
+        let sent = offered.filter(|_| self.may_write(queue));
+        if sent.is_none() {
+            traffic.hold(queue.hindrance(now, offered.is_some()));
         }
-        let next = next_turn(turn, &self.writers, Writer::has_burst);
+        let burst_ends = sent.is_some_and(|beat| beat.is_last);
+        if burst_ends || offered.is_none() {
+            self.write_turn = next_turn(turn, writers, Writer::has_burst);
+        }
 
         let mut answered = None;
-        let lands =
-            |write: &InFlight<Beat>| write.due <= now && (!write.item.is_last || queue.is_due(now));
-        if self.writes.front().is_some_and(lands)
-            && let Some(InFlight { owner, item: beat, .. }) = self.writes.pop_front()
+        if let Some(InFlight { due, owner, item: beat }) = self.writes.front()
+            && *due <= now
+            && (!beat.is_last || queue.is_due(now))
         {
             memory.write(beat.word * self.word_bytes, &beat.data, beat.strobe);
-            answered = beat.is_last.then_some(owner);
+            answered = beat.is_last.then_some(*owner);
             traffic.row_misses += u64::from(beat.is_last && queue.pop());
+            self.writes.pop_front();
         }
-        let mut burst_ends = false;
-        for (owner, writer) in self.writers.iter_mut().enumerate() {
-            if let Some(item) = writer.tick(sends && owner == turn, answered == Some(owner)) {
-                burst_ends = item.is_last;
-                self.beats_sent += 1;
-                // The controller gets a burst with its last beat.
-                if burst_ends {
-                    let beats = std::mem::take(&mut self.beats_sent);
-                    let address = (item.word + 1 - beats) * self.word_bytes;
-                    queue.push(now, address, beats * self.word_bytes);
-                }
-                self.writes.push_back(InFlight { due: now + self.latency, owner, item });
+        if let Some(&item) = sent {
+            self.beats_sent += 1;
+            // The controller gets a burst with its last beat.
+            if burst_ends {
+                let beats = std::mem::take(&mut self.beats_sent);
+                queue.push(now, (item.word + 1 - beats) * self.word_bytes, beats * self.word_bytes);
             }
+            self.writes.push_back(InFlight { due: now + self.latency, owner: turn, item });
         }
-        if burst_ends || !asks {
-            self.write_turn = next;
+        let sends = sent.is_some();
+        let mut is_idle = true;
+        for (owner, writer) in writers.iter_mut().enumerate() {
+            writer.tick(sends && owner == turn, answered == Some(owner));
+            is_idle &= writer.is_idle();
         }
         self.unanswered =
             self.unanswered + usize::from(burst_ends) - usize::from(answered.is_some());
         traffic.write_bursts += u64::from(burst_ends);
         traffic.write_beats += u64::from(sends);
-        self.writing = !self.writers.iter().all(Writer::is_idle);
+        self.writes_wake = if is_idle { next_due(&self.writes) } else { now + 1 };
     }
+}
+
+/// Until then nothing arrives, and nothing is late.
+fn next_due<T>(in_flight: &VecDeque<InFlight<T>>) -> u64 {
+    in_flight.front().map_or(NEVER, |oldest| oldest.due)
 }
 
 /// `gatelens_arbiter`: the first who asks after `turn`, going round.
 fn next_turn<T>(turn: usize, members: &[T], asks: impl Fn(&T) -> bool) -> usize {
+    if members.len() == 1 {
+        return turn;
+    }
     (turn + 1..members.len()).chain(0..turn).find(|&place| asks(&members[place])).unwrap_or(turn)
 }

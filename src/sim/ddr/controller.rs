@@ -105,18 +105,22 @@ impl Controller {
         *self = Self { queues, ..Self::new(self.timing, 0) };
     }
 
-    /// Chooses all that can start in this cycle.
+    /// Chooses all that can start in this cycle, and says whether any is left waiting.
     #[inline]
-    pub fn serve(&mut self, cycle: u64) {
-        if self.is_any_waiting() {
-            self.serve_waiting(cycle);
+    pub fn serve(&mut self, cycle: u64) -> bool {
+        if !self.is_any_waiting() {
+            return false;
         }
+        self.serve_waiting(cycle);
+        self.is_any_waiting()
     }
 
+    #[inline]
     fn is_any_waiting(&self) -> bool {
         self.queues.iter().any(|queue| !queue.waiting.is_empty())
     }
 
+    #[inline(never)]
     fn serve_waiting(&mut self, cycle: u64) {
         let Some(dram) = self.timing.dram else { return };
         let clock_ps = u64::from(self.timing.clock_ps);

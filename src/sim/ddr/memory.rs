@@ -19,13 +19,18 @@ impl Memory {
     }
 
     /// What lies past the end is zero.
+    #[inline]
     pub fn read(&self, address: u64, bytes: usize) -> Word {
         let page = self.pages.get((address / PAGE_BYTES) as usize);
         let stored =
             page.and_then(|page| page.get((address % PAGE_BYTES) as usize..)).unwrap_or_default();
         let mut word = Word::default();
-        for (limb, bytes) in word.iter_mut().zip(stored[..bytes.min(stored.len())].chunks(8)) {
-            *limb = limb_of(bytes);
+        let (whole, rest) = stored[..bytes.min(stored.len())].as_chunks();
+        for (limb, bytes) in word.iter_mut().zip(whole) {
+            *limb = u64::from_le_bytes(*bytes);
+        }
+        if !rest.is_empty() {
+            word[whole.len()] = limb_of(rest);
         }
         word
     }
@@ -36,13 +41,16 @@ impl Memory {
             .and_then(|page| page.get_mut((address % PAGE_BYTES) as usize..))
             .unwrap_or_default();
         for (bytes, limb) in stored.chunks_mut(8).zip(word) {
+            let old = limb_of(bytes);
+            let new = old ^ ((old ^ limb) & BYTE_MASKS[usize::from(strobe as u8)]);
+            match bytes.first_chunk_mut() {
+                Some(whole) => *whole = new.to_le_bytes(),
+                None => bytes.copy_from_slice(&new.to_le_bytes()[..bytes.len()]),
+            }
+            strobe >>= 8;
             if strobe == 0 {
                 return;
             }
-            let old = limb_of(bytes);
-            let new = old ^ ((old ^ limb) & BYTE_MASKS[usize::from(strobe as u8)]);
-            bytes.copy_from_slice(&new.to_le_bytes()[..bytes.len()]);
-            strobe >>= 8;
         }
     }
 

@@ -5,8 +5,12 @@ use super::fetcher::Fetcher;
 use super::gatherer::Gatherer;
 use super::stream::{Opening, Stream};
 use super::word::{Arrived, Word};
+use crate::datapath::graph::AdapterKind;
+use crate::device::{AWAITED_DEPTH, Ddr};
 
 #[derive(Clone)]
+// A plain tag is the quickest to test, and this one is tested several times a cycle.
+#[repr(u8)]
 pub enum Reader {
     Fetcher(Fetcher),
     Gatherer(Gatherer),
@@ -21,6 +25,18 @@ pub struct Offer<'a> {
 }
 
 impl Reader {
+    /// None for an adapter that writes.
+    pub fn new(port: &Ddr, kind: &AdapterKind) -> Option<Self> {
+        Some(match kind {
+            AdapterKind::Fetch => Self::Fetcher(Fetcher::new(port, port.in_flight())),
+            AdapterKind::Awaited => Self::Fetcher(Fetcher::new(port, AWAITED_DEPTH)),
+            AdapterKind::Gather { .. } => Self::Gatherer(Gatherer::new(port)),
+            AdapterKind::BurstRead(it) => Self::Stream(Stream::new(port, it.bytes, it.shape)),
+            AdapterKind::Write(_) => return None,
+        })
+    }
+
+    #[inline]
     pub fn ready(&self) -> bool {
         match self {
             Self::Fetcher(fetcher) => fetcher.ready(),
@@ -83,9 +99,17 @@ impl Reader {
 
     /// Does a take that stays within a bus word, and says whether it was one.
     #[inline]
-    pub fn take_unnoticed(&mut self) -> bool {
+    pub fn take_within_word(&mut self) -> bool {
         match self {
-            Self::Stream(stream) => stream.take_unnoticed(),
+            Self::Stream(stream) => stream.take_within_word(),
+            Self::Fetcher(_) | Self::Gatherer(_) => false,
+        }
+    }
+
+    /// The same for one that goes on to the next word, if the bus would not notice.
+    pub fn take_within_burst(&mut self) -> bool {
+        match self {
+            Self::Stream(stream) => stream.take_within_burst(),
             Self::Fetcher(_) | Self::Gatherer(_) => false,
         }
     }

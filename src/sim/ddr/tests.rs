@@ -6,7 +6,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 
 use super::*;
-use crate::datapath::graph::{self, Adapter, Shape};
+use crate::datapath::graph::{self, Adapter, AdapterKind, Shape};
 use crate::memory::plan::BundleId;
 use crate::rtl::library::axi;
 use crate::rtl::library::bench::{Bench, Simulator};
@@ -161,7 +161,7 @@ fn every_adapter_sustains_a_command_a_cycle() {
         ddr.tick();
     }
     ddr.drain(in_order);
-    while !ddr.is_idle {
+    while ddr.wakes != NEVER {
         ddr.tick();
     }
     assert_eq!(

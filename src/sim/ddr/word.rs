@@ -16,13 +16,13 @@ pub static BYTE_MASKS: [u64; 256] = {
 
 /// Copies the bytes that `strobe` picks.
 #[inline(always)]
-pub fn merge(into: &mut Word, from: &Word, mut strobe: u64) {
+pub fn merge(into: &mut Word, from: &[u64], mut strobe: u64) {
     for (into, from) in into.iter_mut().zip(from) {
+        *into ^= (*into ^ from) & BYTE_MASKS[usize::from(strobe as u8)];
+        strobe >>= 8;
         if strobe == 0 {
             return;
         }
-        *into ^= (*into ^ from) & BYTE_MASKS[usize::from(strobe as u8)];
-        strobe >>= 8;
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Writer {
     starts_flush: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Beat {
     pub word: u64,
     pub data: Word,
@@ -39,7 +39,7 @@ struct Put {
 
 impl Put {
     fn leftover(&self) -> Option<Self> {
-        let beat = Beat { word: self.beat.word + 1, strobe: self.spill, ..self.beat.clone() };
+        let beat = Beat { word: self.beat.word + 1, strobe: self.spill, ..self.beat };
         (self.spill != 0).then_some(Self { beat, spill: 0 })
     }
 }
@@ -65,6 +65,7 @@ impl Writer {
         self.beats.len() < WRITE_QUEUE_WORDS as usize
     }
 
+    #[inline]
     pub fn ready(&self) -> bool {
         self.has_room() && self.parked.as_ref().is_none_or(|parked| parked.spill == 0)
     }
@@ -73,8 +74,9 @@ impl Writer {
         self.flushing && (self.parked.is_some() || self.held.is_some() || self.unanswered > 0)
     }
 
+    /// Whether it stays as it is until a command or an answer comes.
     pub fn is_idle(&self) -> bool {
-        !self.flushing && self.unanswered == 0 && self.parked.is_none()
+        !self.flushing && self.unsent == 0 && self.parked.is_none()
     }
 
     pub fn put(&mut self, address: u64, data: &Word, strobe: u64, spill: u64) {
@@ -84,7 +86,7 @@ impl Writer {
 
     /// Does a put that only adds to the word that is held, and says whether it was one.
     #[inline]
-    pub fn put_unnoticed(&mut self, address: u64, data: &Word, strobe: u64) -> bool {
+    pub fn put_within_word(&mut self, address: u64, data: &[u64], strobe: u64) -> bool {
         let word = word_at(&self.port, address);
         let is_quiet = self.parked.is_none() && !self.flushing;
         let Some(held) = self.held.as_mut().filter(|held| is_quiet && held.word == word) else {
@@ -93,6 +95,23 @@ impl Writer {
         merge(&mut held.data, data, strobe);
         held.strobe |= strobe;
         true
+    }
+
+    /// Does a put to the next word of a burst that goes on, and says whether it was one.
+    pub fn put_within_burst(&mut self, address: u64, data: &Word, strobe: u64) -> bool {
+        let word = word_at(&self.port, address);
+        let is_quiet = self.parked.is_none() && !self.flushing && self.has_room();
+        let goes_on = is_quiet && !self.starts_block(word);
+        let Some(held) = self.held.as_mut().filter(|held| goes_on && held.word + 1 == word) else {
+            return false;
+        };
+        self.beats.push_back(Beat { is_last: false, ..*held });
+        *held = Beat { word, data: *data, strobe, is_last: true };
+        true
+    }
+
+    fn starts_block(&self, word: u64) -> bool {
+        word & u64::from(self.port.burst_beats() - 1) == 0
     }
 
     pub fn flush(&mut self) {
@@ -127,19 +146,27 @@ impl Writer {
         Some(piece)
     }
 
-    /// Returns the beat that leaves, if it `sends`.
-    pub fn tick(&mut self, sends: bool, answered: bool) -> Option<Beat> {
+    /// The clock edge, at which the oldest beat may leave and an answer may come.
+    #[inline]
+    pub fn tick(&mut self, sends: bool, answered: bool) {
         let has_work = self.putting.is_some() || self.parked.is_some();
-        if !(has_work || sends || answered || self.flushing || self.starts_flush) {
-            return None;
+        if has_work || self.flushing || self.starts_flush {
+            self.gather();
         }
+        if sends && let Some(beat) = self.beats.pop_front() {
+            self.unsent -= u32::from(beat.is_last);
+        }
+        self.unanswered -= u32::from(answered);
+    }
+
+    /// Takes this cycle's commands in. A word joins the queue when the next is another.
+    #[inline(never)]
+    fn gather(&mut self) {
         let lets_go = self.flushing && self.has_room() && self.parked.is_none();
         self.flushing = std::mem::take(&mut self.starts_flush) || self.draining();
         let piece = self.next_piece();
-        let sent = if sends { self.beats.pop_front() } else { None };
-        self.unsent -= u32::from(sent.as_ref().is_some_and(|beat| beat.is_last));
-        self.unanswered -= u32::from(answered);
 
+        let starts_block = piece.as_ref().is_some_and(|new| self.starts_block(new.word));
         let ended = match (&mut self.held, piece) {
             (Some(held), Some(new)) if held.word == new.word => {
                 merge(&mut held.data, &new.data, new.strobe);
@@ -147,8 +174,7 @@ impl Writer {
                 None
             }
             (held, Some(new)) => {
-                let (word, starts_block) =
-                    (new.word, new.word.is_multiple_of(self.port.burst_beats().into()));
+                let word = new.word;
                 held.replace(new)
                     .map(|old| Beat { is_last: starts_block || old.word + 1 != word, ..old })
             }
@@ -159,6 +185,5 @@ impl Writer {
             self.unanswered += u32::from(beat.is_last);
             self.beats.push_back(beat);
         }
-        sent
     }
 }

@@ -17,6 +17,7 @@ use crate::transform::ir::declarations::Type;
 
 const BYTES_LIMIT: u64 = 256 << 20;
 const TEXT_BYTES_LIMIT: u64 = 16 << 20;
+const MOST_DRAWN_SINGLY: u64 = 1 << 16;
 pub(super) const USUAL_FLOAT_ELEMENTS: (f64, f64) = (0.1, 1.0);
 
 /// What an argument holds if no `--arg` names it: values that are safe as a length, an index and a
@@ -186,6 +187,11 @@ fn random(name: &str, count: u64, spread: Spread, ty: &Type) -> Result<Vec<u8>, 
         name.bytes().fold(1_u64, |seed, byte| seed.wrapping_mul(131).wrapping_add(byte.into()));
     let mut random = fastrand::Rng::with_seed(seed);
     // Whole frames are arrays of plain integers, which need none of the care that fields do.
+    if let (Type::Int { bits: 8.., .. }, Spread::Small { integers, .. }) = (ty, spread)
+        && count > MOST_DRAWN_SINGLY
+    {
+        return small_integers(&mut random, count, integers, ty);
+    }
     if let Type::Int { bits, .. } = *ty {
         let mut bytes = zeros(count, ty)?;
         for element in bytes.chunks_mut(ty.bytes().max(1) as usize) {
@@ -213,6 +219,27 @@ fn random(name: &str, count: u64, spread: Spread, ty: &Type) -> Result<Vec<u8>, 
             Ok(float_bits(low + random.f64() * (high - low), ty).into())
         }
     })
+}
+
+/// Eight from each random number.
+fn small_integers(
+    random: &mut fastrand::Rng,
+    count: u64,
+    (low, high): (u8, u8),
+    ty: &Type,
+) -> Result<Vec<u8>, String> {
+    let mut bytes = zeros(count, ty)?;
+    random.fill(&mut bytes);
+    let choices = u16::from(high - low) + 1;
+    for byte in &mut bytes {
+        *byte = low + ((u16::from(*byte) * choices) >> 8) as u8;
+    }
+    if ty.bytes() > 1 {
+        for element in bytes.chunks_mut(ty.bytes() as usize) {
+            element[1..].fill(0);
+        }
+    }
+    Ok(bytes)
 }
 
 #[inline(always)]

@@ -28,14 +28,17 @@ macro_rules! field {
 
 mod values;
 
+use std::mem::offset_of;
+
 use dynasmrt::x64::Assembler;
-use dynasmrt::x64::Rq::{RAX, RCX, RDX};
+use dynasmrt::x64::Rq::{R8, RAX, RCX, RDX};
 use dynasmrt::{AssemblyOffset, DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer};
 
 use super::context::{self, Context};
 use super::period;
-use crate::sim::code::{Code, Effect, EffectKind, RegionCode, Stage, StepKind, Wait, Wire};
-use crate::sim::ddr::BYTE_MASKS;
+use crate::datapath::graph::AdapterId;
+use crate::sim::code::{Code, Effect, EffectKind, RegionCode, Stage, StepKind, Until, Wait, Wire};
+use crate::sim::ddr::{BYTE_MASKS, Handshake};
 use crate::sim::state::State;
 
 /// The valid slots are the bits of one register.
@@ -151,7 +154,10 @@ impl<'a> Writer<'a> {
         let oldest_first: Vec<u32> = (phase..self.region.depth).step_by(ii as usize).collect();
         let oldest_first = || oldest_first.iter().rev().copied();
         for stage in oldest_first() {
-            self.if_valid(stage, Self::settle);
+            let Stage { steps, waits, effects } = &self.stages[stage as usize];
+            if !steps.is_empty() || !waits.is_empty() || !effects.iter().all(is_plain) {
+                self.if_valid(stage, Self::settle);
+            }
         }
         if self.region.ii.is_none() && phase + 1 == ii {
             emit!(self; jmp => settled);
@@ -167,30 +173,34 @@ impl<'a> Writer<'a> {
             self.if_valid(stage, Self::take_effect);
         }
         if self.has_ddr {
-            self.call(context::tick as *const (), std::ptr::null::<()>());
+            self.call_with_state(context::tick as *const ());
         }
         emit!(self; dec r15);
         entry
     }
 
-    /// Writes one half of a stage, with `r13` at its iteration's frame.
+    /// Writes one half of a stage.
     fn if_valid(&mut self, stage: u32, half: fn(&mut Self, u32)) {
         let Some(ii) = self.region.ii else { return half(self, stage) };
         let slot = stage / ii;
         let skip = self.code.new_dynamic_label();
         emit!(self; bt r14, slot as i8; jnc => skip);
-        let Stage { steps, waits, effects } = &self.stages[stage as usize];
-        if steps.len() + waits.len() + effects.len() > 0 {
-            emit!(self;
-                mov r13, [r12 + field!(first_frame_bytes)]
-                ; sub r13, slot as i32 * self.frame_bytes()
-                ; lea rax, [r13 + self.ring_bytes()]
-                ; cmovs r13, rax
-                ; add r13, rbx
-            );
-        }
         half(self, stage);
         emit!(self; => skip);
+    }
+
+    /// Puts `r13` at the frame of the iteration that is in this stage.
+    fn find_frame(&mut self, stage: u32) {
+        let Some(ii) = self.region.ii else { return };
+        emit!(self; mov r13, [r12 + field!(first_frame_bytes)]);
+        if stage >= ii {
+            emit!(self;
+                sub r13, (stage / ii) as i32 * self.frame_bytes()
+                ; lea rax, [r13 + self.ring_bytes()]
+                ; cmovs r13, rax
+            );
+        }
+        emit!(self; add r13, rbx);
     }
 
     /// Every iteration goes to the next slot, and a new one may start.
@@ -208,19 +218,30 @@ impl<'a> Writer<'a> {
     }
 
     fn settle(&mut self, stage: u32) {
+        self.find_frame(stage);
         let stage = &self.stages[stage as usize];
         self.steps(&stage.steps);
         for wait in &stage.waits {
             let place = self.waits.len() as i32;
             self.waits.push(*wait);
             self.if_set(wait.guard, |writer| {
-                writer.call(context::allows as *const (), wait);
+                match wait.until {
+                    Until::Ready(it) => writer.read_handshake(it, offset_of!(Handshake, ready)),
+                    Until::Valid(it) => writer.read_handshake(it, offset_of!(Handshake, valid)),
+                    _ => writer.call(context::allows as *const (), wait),
+                }
                 emit!(writer; test al, al; mov eax, place; jz => writer.leave);
             });
         }
         for effect in stage.effects.iter().filter(|effect| !is_plain(effect)) {
             self.if_set(effect.guard, |writer| writer.mark_special(effect));
         }
+    }
+
+    /// Into `al`.
+    fn read_handshake(&mut self, adapter: AdapterId, field: usize) {
+        let at = adapter.as_u32() as usize * size_of::<Handshake>() + field;
+        emit!(self; mov rax, [r12 + field!(handshakes)]; mov al, [rax + at as i32]);
     }
 
     /// A check that passes is plain after all.
@@ -241,8 +262,14 @@ impl<'a> Writer<'a> {
 
     fn take_effect(&mut self, stage: u32) {
         self.count(field!(stage_counts), self.region.first_stage + stage as usize);
-        let happens = |it: &&Effect| is_plain(it) || matches!(it.kind, EffectKind::Check { .. });
-        for effect in self.stages[stage as usize].effects.iter().filter(happens) {
+        let is_counted_check =
+            |it: &Effect| it.is_counted && matches!(it.kind, EffectKind::Check { .. });
+        let effects = self.stages[stage as usize].effects.iter();
+        let effects = Vec::from_iter(effects.filter(|it| is_plain(it) || is_counted_check(it)));
+        if !effects.is_empty() {
+            self.find_frame(stage);
+        }
+        for effect in effects {
             self.if_set(effect.guard, |writer| writer.plain_effect(effect));
         }
     }
@@ -257,9 +284,20 @@ impl<'a> Writer<'a> {
                     return;
                 }
             }
+            EffectKind::Take(adapter) => self.call_on(context::take as *const (), adapter),
+            EffectKind::Put { adapter, address, strobes, spill, ref data }
+                if data.len() <= 1 && spill.as_constant() == Some(0) =>
+            {
+                self.read(RDX, address);
+                self.read(RCX, data.first().copied().unwrap_or(Wire::constant(0)));
+                self.read(R8, strobes);
+                self.call_on(context::put_limb as *const (), adapter);
+            }
             _ => self.call(context::give_command as *const (), effect),
         }
-        self.count(field!(op_counts), effect.op as usize);
+        if effect.is_counted {
+            self.count(field!(op_counts), effect.op as usize);
+        }
     }
 
     /// To the word that `rax` counts from `base`.
@@ -285,14 +323,18 @@ impl<'a> Writer<'a> {
 
     /// One of `context`'s functions, with the state, `subject` and the frame.
     fn call<T>(&mut self, function: *const (), subject: *const T) {
-        emit!(self;
-            mov rdi, [r12 + field!(state)]
-            ; mov rsi, QWORD subject as i64
-            ; mov rdx, r13
-            ; sub rdx, rbx
-            ; mov rax, QWORD function as i64
-            ; call rax
-        );
+        emit!(self; mov rsi, QWORD subject as i64; mov rdx, r13; sub rdx, rbx);
+        self.call_with_state(function);
+    }
+
+    /// With the state, the adapter, and whatever is in `rdx`, `rcx` and `r8`.
+    fn call_on(&mut self, function: *const (), adapter: AdapterId) {
+        emit!(self; mov esi, adapter.as_u32() as i32);
+        self.call_with_state(function);
+    }
+
+    fn call_with_state(&mut self, function: *const ()) {
+        emit!(self; mov rdi, [r12 + field!(state)]; mov rax, QWORD function as i64; call rax);
     }
 
     fn frame_bytes(&self) -> i32 {

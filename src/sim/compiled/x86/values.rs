@@ -8,6 +8,23 @@ use super::Writer;
 use crate::sim::code::{Place, Step, StepKind, Wire};
 use crate::sim::compiled::context;
 
+/// Reads `a` into `rax` and applies an instruction with `b`, which needs a register only if it has
+/// wiring.
+macro_rules! apply {
+    ($writer:ident, $instruction:ident, $step:ident) => {{
+        let b = $step.b;
+        $writer.read(RAX, $step.a);
+        if let Some(Ok(short)) = b.as_constant().map(|value| i32::try_from(value as i64)) {
+            emit!($writer; $instruction rax, short);
+        } else if (b.left, b.right, b.mask) == (0, 0, u64::MAX) {
+            emit!($writer; $instruction rax, [Rq(base(b.in_frame, R13)) + 8 * b.word as i32]);
+        } else {
+            $writer.read(RCX, b);
+            emit!($writer; $instruction rax, rcx);
+        }
+    }};
+}
+
 impl<'a> Writer<'a> {
     pub(super) fn steps(&mut self, steps: &'a [Step]) {
         let mut has_next_frame = false;
@@ -20,8 +37,9 @@ impl<'a> Writer<'a> {
                     writer.read(RAX, step.a);
                     writer.write(step.to, R10);
                 });
-            } else if let StepKind::Peek { .. } = step.kind {
-                self.call(context::peek as *const (), step);
+            } else if let StepKind::Peek { adapter, words: 1 } = step.kind {
+                self.call_on(context::peek_limb as *const (), adapter);
+                self.write(step.to, R13);
                 has_next_frame = false;
             } else if self.compute(step) {
                 self.write(step.to, R13);
@@ -52,12 +70,12 @@ impl<'a> Writer<'a> {
             }
             // Many are part of a `join`, or a plain copy.
             Or if step.b.as_constant() == Some(0) => self.read(RAX, step.a),
-            Add => self.with_operands(step, |it| emit!(it; add rax, rcx)),
-            Sub => self.with_operands(step, |it| emit!(it; sub rax, rcx)),
+            Add => apply!(self, add, step),
+            Sub => apply!(self, sub, step),
             Mul => self.with_operands(step, |it| emit!(it; imul rax, rcx)),
-            And => self.with_operands(step, |it| emit!(it; and rax, rcx)),
-            Or => self.with_operands(step, |it| emit!(it; or rax, rcx)),
-            Xor => self.with_operands(step, |it| emit!(it; xor rax, rcx)),
+            And => apply!(self, and, step),
+            Or => apply!(self, or, step),
+            Xor => apply!(self, xor, step),
             // The processor takes the amount modulo 64, and we want zeros or signs beyond.
             Shl => self.with_operands(step, |it| {
                 emit!(it; shl rax, cl; cmp rcx, 64; sbb rdx, rdx; and rax, rdx);
@@ -90,7 +108,7 @@ impl<'a> Writer<'a> {
     }
 
     fn compare(&mut self, step: &Step, set: impl FnOnce(&mut Self)) {
-        self.with_operands(step, |it| emit!(it; cmp rax, rcx));
+        apply!(self, cmp, step);
         set(self);
         emit!(self; movzx eax, al);
     }

@@ -38,6 +38,11 @@ impl Asker {
         self.run = None;
     }
 
+    pub fn would_ask_with_a_word_less(&self) -> bool {
+        self.is_asking() && self.reserved + self.port.burst_beats() <= BURST_QUEUE_WORDS + 1
+    }
+
+    #[inline]
     pub fn burst(&self) -> Option<Burst> {
         let most = self.port.burst_beats();
         if self.reserved + most > BURST_QUEUE_WORDS {

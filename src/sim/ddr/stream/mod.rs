@@ -70,6 +70,7 @@ impl Stream {
         }
     }
 
+    #[inline]
     pub fn valid(&self) -> bool {
         self.unpacker.valid()
             || matches!(self.extra, Extra::Scan(scan) if !scan.goes_on && self.is_used_up())
@@ -101,6 +102,7 @@ impl Stream {
         self.starts_closing = true;
     }
 
+    #[inline]
     pub fn offer(&self) -> Offer<'_> {
         self.unpacker.offer()
     }
@@ -111,9 +113,18 @@ impl Stream {
     }
 
     #[inline]
-    pub fn take_unnoticed(&mut self) -> bool {
+    pub fn take_within_word(&mut self) -> bool {
         // Rows count their takes.
         !matches!(self.extra, Extra::Rows(_)) && self.unpacker.take_within_word()
+    }
+
+    /// A word leaves the queue, which the bus notices only if that makes room for a burst.
+    pub fn take_within_burst(&mut self) -> bool {
+        let is_unnoticed = matches!(self.extra, Extra::None)
+            && !self.asker.would_ask_with_a_word_less()
+            && self.unpacker.take_into_next_word();
+        self.asker.reserved -= u32::from(is_unnoticed);
+        is_unnoticed
     }
 
     pub fn burst(&self) -> Option<Burst> {

@@ -70,7 +70,14 @@ impl Unpacker {
         stays
     }
 
+    /// Does a take after which the next ends in the next word, and says whether it was one.
+    pub fn take_into_next_word(&mut self) -> bool {
+        let moves_up_once = self.valid() && self.tail + self.bytes < 2 * self.word_bytes;
+        moves_up_once && self.tick(Take::Next, None)
+    }
+
     /// Says whether a word leaves the queue.
+    #[inline]
     pub fn tick(&mut self, take: Take, beat: Option<&Word>) -> bool {
         if take != Take::Nothing {
             let rest_of_word = self.word_bytes - 1 - self.tail;
