@@ -4,12 +4,15 @@
 use super::sources::Sources;
 use super::tokens::{decimal, is_word, tokens};
 use crate::llvm::{DebugType, Function, Module};
+use crate::origin::Location;
 
-/// Each pointer parameter's name, and what the source's own text says of its bound.
+/// Each pointer parameter's name, and what the source's own text says of its bound. Lines that are
+/// known with their macros `expanded` may save a run of clang.
 pub fn written<'a>(
     module: &'a Module,
     top: &'a Function,
     sources: &Sources,
+    expanded: &[(Location, String)],
 ) -> Vec<(&'a str, Bound)> {
     let parameters = top.records.iter().filter_map(|record| {
         let variable =
@@ -22,10 +25,24 @@ pub fn written<'a>(
         let (before, after) =
             sources.line(location).split_at_checked(location.column.checked_sub(1)? as usize)?;
         let after: Vec<_> = tokens(after).take(4).collect();
+        let is_first_mention = tokens(before).all(|token| token != name);
         let before = tokens(before).filter(|token| !is_qualifier(token)).last();
         match (before, after.strip_prefix(&[name])?) {
             (_, ["[", "]", ..]) => Some(Bound::None),
-            (_, ["[", number, "]"]) => Some(Bound::Number(decimal(number)?.try_into().ok()?)),
+            (_, ["[", number, "]"]) if let Some(count) = decimal(number) => {
+                Some(Bound::Number(count.try_into().ok()?))
+            }
+            (_, ["[", _, "]"]) if is_first_mention => {
+                let line = Location { column: 0, ..location };
+                let mut versions = expanded.iter().filter(|(at, _)| *at == line);
+                // A header that is read twice may have had other macros each time.
+                let (_, text) = versions.next().filter(|_| versions.next().is_none())?;
+                let from_name = tokens(text).skip_while(|&token| token != name);
+                match Vec::from_iter(from_name.take(4))[..] {
+                    [_, "[", number, "]"] => Some(Bound::Number(decimal(number)?.try_into().ok()?)),
+                    _ => None,
+                }
+            }
             (Some("*" | "&"), [] | ["," | ")" | ";", ..]) => Some(Bound::None),
             _ => None,
         }

@@ -222,6 +222,21 @@ fn bounds_are_found_behind_macros_and_typedefs() {
 }
 
 #[test]
+fn a_plain_macro_in_a_bound_costs_no_run_where_pragmas_are_sought() {
+    let with = |definition: &str| {
+        let text = format!(
+            "#define N {definition}\nvoid top(int a[N],\n int b[N][2]) {{ a[3] = b[1][1];
+             #pragma HLS inline off\n}}"
+        );
+        let translation = translated("k.c", &text);
+        (Vec::from_iter(translation.bounds.iter().map(|it| it.1)), translation.commands.len())
+    };
+    assert_eq!(with("12"), (vec![12, 12], 3));
+    assert_eq!(with("012"), (vec![10, 10], 4));
+    assert_eq!(with("3 * 4"), (vec![12, 12], 4));
+}
+
+#[test]
 fn pragmas_are_read_however_they_are_spelled() {
     let translation = translated(
         "k.c",

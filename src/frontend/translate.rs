@@ -21,6 +21,7 @@ use super::{
 };
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::llvm::{self, Module, Name};
+use crate::origin::Location;
 use crate::process::Output;
 
 pub fn translate(options: &Options, session: &mut Session) -> Result<Translation, Failure> {
@@ -80,7 +81,7 @@ fn with_build<T>(
         overlay: overlay.as_deref(),
         folder: &folder,
     };
-    work(Build { lines, units, session, progress, commands: Vec::new() })
+    work(Build { lines, units, session, progress, commands: Vec::new(), expanded: Vec::new() })
 }
 
 /// The end of a build, with its reason unless that is already recorded.
@@ -153,11 +154,16 @@ struct Build<'a> {
     session: &'a mut Session,
     progress: &'a mut Failure,
     commands: Vec<String>,
+    /// What the search for pragmas has seen of the user's lines with a `[`.
+    expanded: Vec<(Location, String)>,
 }
 
 impl Build<'_> {
     fn run(mut self) -> Result<Translation, Stop> {
         self.session.start(&self.lines.source(self.units[0].language, Product::Text));
+        if pragma::are_mentioned(&self.progress.sources) {
+            self.session.start(&self.lines.source(self.units[0].language, Product::Preprocessed));
+        }
         self.session.start(&self.lines.optimiser());
         let of_project = companions::add_scripts(self.lines.options, &mut self.progress.sources);
         let mut program = self.read_program();
@@ -307,6 +313,7 @@ impl Build<'_> {
                     })?;
                 scan.learn(&output.text(), &output.stderr);
             }
+            self.expanded.append(&mut scan.with_brackets);
             // A header may be included by several files.
             let known = found.len();
             for pragma in scan.found {
@@ -348,7 +355,8 @@ impl Build<'_> {
 
     fn find_bounds(&mut self, outline: &Outline) -> Result<Vec<(String, u64)>, Stop> {
         let top = &outline.routines[0];
-        let written = bounds::written(outline.module, top.function, &self.progress.sources);
+        let written =
+            bounds::written(outline.module, top.function, &self.progress.sources, &self.expanded);
         let mut declarations = String::new();
         if written.iter().any(|&(_, bound)| bound == Bound::Hidden) {
             for Unit { path, language } in self.units.clone() {

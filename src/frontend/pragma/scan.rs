@@ -46,6 +46,8 @@ pub struct Found {
 
 pub struct Scan<'a> {
     pub found: Vec<Found>,
+    /// The user's lines that have a `[`, with their macros expanded.
+    pub with_brackets: Vec<(Location, String)>,
     /// The program, without its macro definitions and pragmas of ours.
     lines: Vec<&'a str>,
     unknowns: Vec<Unknown>,
@@ -89,7 +91,12 @@ impl Found {
 
 impl<'a> Scan<'a> {
     pub fn new(preprocessed: &'a str, sources: &Sources) -> Self {
-        let mut scan = Self { found: Vec::new(), lines: Vec::new(), unknowns: Vec::new() };
+        let mut scan = Self {
+            found: Vec::new(),
+            with_brackets: Vec::new(),
+            lines: Vec::new(),
+            unknowns: Vec::new(),
+        };
         let mut macros = FxHashMap::default();
         let (mut file, mut line, mut has_begun) = (None, 0, false);
         for text in preprocessed.lines() {
@@ -112,6 +119,9 @@ impl<'a> Scan<'a> {
                 scan.add(Found::new(Location { file, line, column: 0 }, text), &macros);
             } else if has_begun && !text.trim().is_empty() {
                 if let Some(file) = file {
+                    if text.contains('[') {
+                        scan.with_brackets.push((Location { file, line, column: 0 }, text.into()));
+                    }
                     for attribute in attributes_in(text) {
                         scan.add(
                             Found::new(Location { file, line, column: 0 }, attribute),
