@@ -35,7 +35,7 @@ impl LeastDepth {
     ) -> Option<Self> {
         let (simulator, stimulus) = match &run.bench {
             Some((_, call)) => (call.simulator(design), call.host.stimulus.clone()),
-            None => (Simulator::new(design, None), stimulus(design).ok()?),
+            None => (Simulator::new(design), stimulus(design).ok()?),
         };
         let (cycles, depth) =
             DepthTrials::new(simulator, &stimulus, cancel).least_for_speed(channel)?;
