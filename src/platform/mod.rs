@@ -23,6 +23,8 @@ mod build_options;
 mod child;
 mod client;
 mod designs;
+#[cfg(test)]
+mod fuzz;
 mod launch;
 pub mod log;
 mod memory;

@@ -46,13 +46,13 @@ pub struct Afterwards {
     pub object_of_failure: Handle,
 }
 
-struct Process {
+pub struct Process {
     state: Mutex<State>,
     changed: Condvar,
 }
 
 /// By their numbers, from 1. A process is forgotten with its last connection.
-type Processes = Mutex<Vec<Weak<Process>>>;
+pub type Processes = Mutex<Vec<Weak<Process>>>;
 
 /// Returns once the platform has been stopped.
 pub fn serve(platform: &Platform, listener: &UnixListener) {
@@ -75,7 +75,7 @@ pub fn serve(platform: &Platform, listener: &UnixListener) {
     });
 }
 
-fn converse(platform: &Platform, processes: &Processes, mut client: Client) -> io::Result<()> {
+pub fn converse(platform: &Platform, processes: &Processes, mut client: Client) -> io::Result<()> {
     let process = greet(platform, processes, &mut client)?;
     answer_calls(platform, &process, &mut client)
 }
