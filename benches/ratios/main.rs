@@ -1,7 +1,8 @@
 //! `cargo bench -- [PART]... [FILE]... [-- FLAGS]` measures gatelens against a yardstick in the
 //! same run, so that the ratios carry over between computers. The parts are `explorer`, `sized`,
-//! `keys`, `compile`, `simulate`, `scale`, `tune`, `calls`, `launches`, `grade` and `circuits`; with none, all but the last run. Files replace the samples,
-//! and flags go to every command on them.
+//! `keys`, `compile`, `simulate`, `frame`, `scale`, `tune`, `calls`, `launches`, `grade` and
+//! `circuits`; with none, all but the last run. Files replace the samples, and flags go to every
+//! command on them.
 
 mod calls;
 mod explorer;
@@ -16,9 +17,9 @@ use std::process::{Command, Output};
 use std::time::Instant;
 
 const GATELENS: &str = env!("CARGO_BIN_EXE_gatelens");
-const PARTS: [&str; 11] = [
-    "explorer", "sized", "keys", "compile", "simulate", "scale", "tune", "calls", "launches",
-    "grade", "circuits",
+const PARTS: [&str; 12] = [
+    "explorer", "sized", "keys", "compile", "simulate", "frame", "scale", "tune", "calls",
+    "launches", "grade", "circuits",
 ];
 const SAMPLES: [&str; 4] = ["scale.c", "fir.c", "matmul.c", "histogram.c"];
 const REPEATS: usize = 7;
@@ -52,6 +53,7 @@ fn main() {
             "keys" => explorer::measure_keys(&kernels),
             "compile" => compile(&kernels),
             "simulate" => simulate::measure(&kernels),
+            "frame" => simulate::measure_frame(),
             "scale" => scale::measure(),
             "tune" => tune::measure(has_files.then_some(&kernels)),
             "calls" => calls::measure(),

@@ -2,7 +2,18 @@
 
 use std::process::Command;
 
-use super::{Kernel, REPEATS, finish, median};
+use super::{Kernel, REPEATS, finish, median, seconds};
+
+/// `report` computes only what its figures depend on, and `timeline` every pixel.
+pub fn measure_frame() {
+    println!("a 1080p frame, with its build, over one clang -O2 -g");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/ratios/frame.c").into();
+    let kernel = Kernel { file, flags: Vec::new() };
+    for command in ["report", "timeline"] {
+        let ratio = |_| seconds(&mut kernel.command(command)) / kernel.clang_seconds();
+        println!("  {command:<20}{:>6.1}×", median((0..REPEATS).map(ratio)));
+    }
+}
 
 pub fn measure(kernels: &[Kernel]) {
     println!("cycles a second, over those of Verilator's model");
