@@ -11,8 +11,23 @@ pub struct ProjectRequests {
     /// Other files whose contents decide what the project is.
     pub inputs: Vec<PathBuf>,
     pub directives: Vec<ProjectDirective>,
+    /// For each of its sources, in their order, the macros that not all of them have.
+    pub own_defines: Vec<Vec<String>>,
     /// What it asks for and does not get.
     pub warnings: Vec<ProjectWarning>,
+}
+
+impl ProjectRequests {
+    /// Of the source at this place. A macro that is `given` for all sources overrides the project's.
+    pub fn defines_of<'a>(
+        &'a self,
+        source: usize,
+        given: &'a [String],
+    ) -> impl Iterator<Item = &'a String> {
+        let name = |define: &'a String| define.split('=').next();
+        let own = self.own_defines.get(source).into_iter().flatten();
+        own.filter(move |&define| given.iter().all(|other| name(other) != name(define)))
+    }
 }
 
 /// A pragma that names its place, and does not stand in it.

@@ -108,16 +108,28 @@ pub fn preprocessor_arguments(options: &Options) -> Vec<String> {
 
 /// What clang reads in place of a file, so that the file's own name and its neighbouring headers
 /// resolve.
-pub fn inclusion(path: &Path) -> Result<String, Diagnostic> {
+pub fn inclusion(path: &Path, options: &Options) -> Result<String, Diagnostic> {
     let Some(name) = path.to_str().filter(|name| !name.contains(['"', '\n', '\r'])) else {
         let message = format!(
             "the path {path:?} has a double quote, a line break or a byte that is not UTF-8"
         );
         return Err(Diagnostic::error(None, message).help("rename the file or its folder"));
     };
-    Ok(format!(
-        "#if __clang_major__ < {OLDEST_CLANG}\n#error too old\n#endif\n#include \"{name}\"\n"
-    ))
+    let mut text = format!("#if __clang_major__ < {OLDEST_CLANG}\n#error too old\n#endif\n");
+    for define in own_defines(path, options) {
+        // As with `-D`, a value ends with its first line.
+        let define = define.split(['\n', '\r']).next().unwrap_or_default();
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        text += &format!("#define {name} {value}\n\n");
+    }
+    Ok(format!("{text}#include \"{name}\"\n"))
+}
+
+/// The macros that a project gives to this source alone. Its path is absolute.
+pub fn own_defines<'a>(path: &Path, options: &'a Options) -> Vec<&'a String> {
+    let is_it = |file: &std::path::PathBuf| std::path::absolute(file).is_ok_and(|it| it == path);
+    let Some(source) = options.files.iter().position(is_it) else { return Vec::new() };
+    options.project.defines_of(source, &options.defines).collect()
 }
 
 impl CommandLines<'_> {

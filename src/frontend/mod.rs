@@ -51,7 +51,9 @@ mod vendor_ip;
 mod work_items;
 mod wrapping;
 
-pub use arguments::{OPENCL_EXTENSIONS, is_compilation_unit, language_of, preprocessor_arguments};
+pub use arguments::{
+    OPENCL_EXTENSIONS, is_compilation_unit, language_of, own_defines, preprocessor_arguments,
+};
 pub use clang::Clang;
 pub use library::{is_mathematics, unpack_vendor_headers};
 pub use options::Options;

@@ -218,7 +218,7 @@ impl Build<'_> {
         for (index, unit) in self.units.clone().iter().enumerate().skip(1) {
             let output = self.compile(
                 &self.lines.source(unit.language, Product::Bitcode),
-                inclusion(&unit.path)?,
+                inclusion(&unit.path, self.lines.options)?,
             )?;
             let bitcode = self.lines.folder.join(format!("unit{index}.bc"));
             std::fs::write(&bitcode, output.stdout).map_err(|error| cannot_write(&error))?;
@@ -303,7 +303,10 @@ impl Build<'_> {
         };
         for Unit { path, language } in units {
             let text = self
-                .compile(&self.lines.source(language, Product::Preprocessed), inclusion(&path)?)?
+                .compile(
+                    &self.lines.source(language, Product::Preprocessed),
+                    inclusion(&path, self.lines.options)?,
+                )?
                 .text();
             let mut scan = pragma::Scan::new(&text, &self.progress.sources);
             while let Some(probe) = scan.probe() {
@@ -337,7 +340,7 @@ impl Build<'_> {
             let mut types_for = |target| -> Result<Module, Stop> {
                 let output = self.execute(
                     &self.lines.types(language, target),
-                    inclusion(&path)?,
+                    inclusion(&path, self.lines.options)?,
                     &mut |_| true,
                 )?;
                 Ok(llvm::parse(output.text()))
@@ -361,7 +364,8 @@ impl Build<'_> {
         if written.iter().any(|&(_, bound)| bound == Bound::Hidden) {
             for Unit { path, language } in self.units.clone() {
                 let invocation = self.lines.source(language, Product::Declarations);
-                declarations += &self.compile(&invocation, inclusion(&path)?)?.text();
+                declarations +=
+                    &self.compile(&invocation, inclusion(&path, self.lines.options)?)?.text();
             }
         }
         let resolve = |(name, bound): (&str, Bound)| match bound {
@@ -405,7 +409,7 @@ impl Build<'_> {
     }
 
     fn parse(&mut self, invocation: &Invocation, path: &Path) -> Result<Arc<Module>, Stop> {
-        let output = self.compile(invocation, inclusion(path)?)?;
+        let output = self.compile(invocation, inclusion(path, self.lines.options)?)?;
         let text = output.text();
         if !text.contains("\ntarget triple = ") {
             return Err(self.lines.clang.explain(&output).into());

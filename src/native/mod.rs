@@ -10,7 +10,9 @@ use std::time::Duration;
 use crate::compile::stage_options;
 use crate::design::Design;
 use crate::diagnostic::Diagnostic;
-use crate::frontend::{Language, language_of, preprocessor_arguments, unpack_vendor_headers};
+use crate::frontend::{
+    Language, language_of, own_defines, preprocessor_arguments, unpack_vendor_headers,
+};
 use crate::options::Options;
 use workshop::{Workshop, cannot_write};
 
@@ -52,6 +54,14 @@ pub fn reading(design: &Design, unit: &Path) -> Vec<String> {
         words += " -include ap_fixed.h";
     }
     words.split_whitespace().map(str::to_owned).chain(macros_and_folders(&design.options)).collect()
+}
+
+/// The `-D` options of one source alone, which come last. A file of ours, whose path is relative,
+/// includes the top's.
+pub fn own_macros(design: &Design, unit: &Path) -> Vec<String> {
+    let source = if unit.is_relative() { top_and_other_files(design).0 } else { unit.to_owned() };
+    let options = stage_options::frontend(&design.options);
+    own_defines(&source, &options).iter().map(|define| format!("-D{define}")).collect()
 }
 
 /// The `-D` and `-I` options. As in Vitis's C simulation, `__SYNTHESIS__` is defined only if the

@@ -90,16 +90,24 @@ fn add_files(project: &mut Project, call: &Call) -> Result<(), Mistake> {
     let has = |option: &str| words.iter().any(|word| word.eq_ignore_ascii_case(option));
     let side = if has("-tb") { Side::Bench } else { Side::Design };
 
+    let mut names = Vec::new();
+    let mut flags = Vec::new();
     let mut words = words.iter();
     while let Some(word) = words.next() {
         let mut value = || words.next().map_or("", String::as_str);
         match word.to_ascii_lowercase().as_str() {
-            "-cflags" => project.add_flags(side, value(), folder, place)?,
-            "-csimflags" => project.add_flags(Side::Bench, value(), folder, place)?,
+            "-cflags" => flags.push((side, value())),
+            "-csimflags" => flags.push((Side::Bench, value())),
             option if option.starts_with('-') => {}
             _ if has("-blackbox") => project.add_black_box(word, folder, place)?,
-            _ => project.add_file(side, word, folder, place)?,
+            _ => names.push(word.as_str()),
         }
+    }
+    for name in &names {
+        project.add_file(side, name, folder, place)?;
+    }
+    for (side, text) in flags {
+        project.add_flags(side, &names, text, folder, place)?;
     }
     Ok(())
 }

@@ -16,14 +16,24 @@ const COVERED_STANDARDS: [&str; 13] =
 
 #[derive(Debug, Default)]
 pub struct CompilerFlags {
-    /// `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
+    macros: Vec<MacroFlag>,
     pub include_dirs: Vec<PathBuf>,
 }
 
+/// A `-D` or a `-U`.
+#[derive(Debug)]
+struct MacroFlag {
+    /// `NAME` or `NAME=VALUE`.
+    text: String,
+    defines: bool,
+    /// Empty if it is for all.
+    files: Vec<PathBuf>,
+}
+
 impl CompilerFlags {
-    /// Gives a warning for each flag that is not followed.
-    pub fn add(&mut self, words: &[String], folder: &Path) -> Vec<String> {
+    /// The flags are for these files, or for all if there is none. Gives a warning for each flag that
+    /// is not followed.
+    pub fn add(&mut self, words: &[String], files: &[PathBuf], folder: &Path) -> Vec<String> {
         let mut warnings = Vec::new();
         let mut words = words.iter();
         while let Some(word) = words.next() {
@@ -36,8 +46,11 @@ impl CompilerFlags {
                 joined => joined,
             };
             match flag {
-                "-D" => warnings.extend(self.define(value)),
-                "-U" => self.defines.retain(|define| macro_name(define) != value),
+                "-D" | "-U" => self.macros.push(MacroFlag {
+                    text: value.to_owned(),
+                    defines: flag == "-D",
+                    files: files.to_vec(),
+                }),
                 "-include" => warnings.push(format!("`-include {value}` has no effect here")),
                 _ => self.search(paths::resolve(folder, value)),
             }
@@ -45,12 +58,19 @@ impl CompilerFlags {
         warnings
     }
 
-    fn define(&mut self, define: &str) -> Option<String> {
-        let earlier =
-            self.defines.extract_if(.., |old| macro_name(old) == macro_name(define)).last();
-        self.defines.push(define.to_owned());
-        let earlier = earlier.filter(|earlier| earlier != define)?;
-        Some(format!("all files share their macros here, so `-D{define}` replaces `-D{earlier}`"))
+    /// Those of one file, or else those of any. Of two values the later counts.
+    pub fn defines(&self, file: Option<&Path>) -> Vec<String> {
+        let is_the_file = |other: &PathBuf| {
+            file.is_none_or(|file| file.canonicalize().ok() == other.canonicalize().ok())
+        };
+        let mut defines: Vec<String> = Vec::new();
+        for flag in &self.macros {
+            if flag.files.is_empty() || flag.files.iter().any(is_the_file) {
+                defines.retain(|old| macro_name(old) != macro_name(&flag.text));
+                defines.extend(flag.defines.then(|| flag.text.clone()));
+            }
+        }
+        defines
     }
 
     fn search(&mut self, folder: PathBuf) {

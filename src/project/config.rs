@@ -70,7 +70,8 @@ fn follow(
 ) -> Result<(), Mistake> {
     let folder = place.file.parent().unwrap_or(Path::new("/"));
     // The flags for one file follow its name and a comma.
-    let after_file = value.split_once(',').map_or("", |(_, flags)| flags);
+    let (file, after_file) = value.split_once(',').unwrap_or_default();
+    let file = [unquoted(file.trim())];
     let plain = unquoted(value);
     match key {
         _ if value.is_empty() => {}
@@ -82,13 +83,15 @@ fn follow(
         "syn.file" => project.add_file(Side::Design, plain, folder, place)?,
         "tb.file" => project.add_file(Side::Bench, plain, folder, place)?,
         "syn.blackbox.file" => project.add_black_box(plain, folder, place)?,
-        "syn.cflags" => project.add_flags(Side::Design, plain, folder, place)?,
+        "syn.cflags" => project.add_flags(Side::Design, &[], plain, folder, place)?,
         "syn.file_cflags" => {
-            project.add_flags(Side::Design, unquoted(after_file), folder, place)?
+            project.add_flags(Side::Design, &file, unquoted(after_file), folder, place)?
         }
-        "tb.cflags" | "syn.csimflags" => project.add_flags(Side::Bench, plain, folder, place)?,
+        "tb.cflags" | "syn.csimflags" => {
+            project.add_flags(Side::Bench, &[], plain, folder, place)?
+        }
         "tb.file_cflags" | "syn.file_csimflags" => {
-            project.add_flags(Side::Bench, unquoted(after_file), folder, place)?;
+            project.add_flags(Side::Bench, &file, unquoted(after_file), folder, place)?;
         }
         "csim.argv" => project.set_bench_arguments(plain, place)?,
         _ if OTHER_STEPS.iter().any(|step| key.starts_with(step)) => {}

@@ -42,9 +42,16 @@ impl Project {
     /// The defaults, under what the project says.
     pub fn options(&self) -> Options {
         let defaults = Options::default();
-        // The bench gets the design's macros too, and then a flag that changes one changes both.
-        let mut bench_defines = self.bench_flags.defines.clone();
-        bench_defines.retain(|define| !self.design_flags.defines.contains(define));
+        let of_source = |source: &PathBuf| self.design_flags.defines(Some(source));
+        let mut own_defines: Vec<_> = self.sources.iter().map(of_source).collect();
+        let mut shared = own_defines.first().cloned().unwrap_or_default();
+        shared.retain(|define| own_defines.iter().all(|own| own.contains(define)));
+        for own in &mut own_defines {
+            own.retain(|define| !shared.contains(define));
+        }
+        // The bench gets the shared macros too, and then a flag that changes one changes both.
+        let mut bench_defines = self.bench_flags.defines(None);
+        bench_defines.retain(|define| !shared.contains(define));
         let mut bench_files = self.bench_files.clone();
         bench_files.retain(|file| !self.sources.contains(file));
         Options {
@@ -53,7 +60,7 @@ impl Project {
             device: self.part.clone().unwrap_or(defaults.device.clone()),
             clock_ps: self.clock_ps.unwrap_or(defaults.clock_ps),
             clock_uncertainty: self.uncertainty,
-            defines: self.design_flags.defines.clone(),
+            defines: shared,
             include_dirs: self.design_flags.include_dirs.clone(),
             flow: Some(self.flow.unwrap_or(Flow::Vivado)),
             bench: Bench {
@@ -62,7 +69,7 @@ impl Project {
                 include_dirs: self.bench_flags.include_dirs.clone(),
                 arguments: self.bench_arguments.clone(),
             },
-            project: self.requests.clone(),
+            project: ProjectRequests { own_defines, ..self.requests.clone() },
             ..defaults
         }
     }
@@ -146,9 +153,11 @@ impl Project {
         Ok(())
     }
 
+    /// They are for the files with these names, or for all if there is none.
     pub(super) fn add_flags(
         &mut self,
         side: Side,
+        names: &[&str],
         text: &str,
         folder: &Path,
         place: &ScriptLine,
@@ -157,7 +166,8 @@ impl Project {
             Side::Design => &mut self.design_flags,
             Side::Bench => &mut self.bench_flags,
         };
-        for warning in flags.add(&split(text, place)?, folder) {
+        let files = Vec::from_iter(names.iter().map(|name| paths::resolve(folder, name)));
+        for warning in flags.add(&split(text, place)?, &files, folder) {
             self.warn(place, warning);
         }
         Ok(())

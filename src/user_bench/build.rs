@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::frontend::Clang;
 use crate::native::workshop::{PATIENCE, Workshop, run_under};
 use crate::native::{
-    FLAGS, add_vendor_headers, feedback, is_cpp, reading, top_and_other_files,
+    FLAGS, add_vendor_headers, feedback, is_cpp, own_macros, reading, top_and_other_files,
     with_host_globals_visible,
 };
 
@@ -90,11 +90,19 @@ impl Program {
         let mut objects =
             vec![builder.object(Path::new("client.c"), vec!["-w".into(), "-O1".into()], "")?];
         for unit in [PathBuf::from(stub_file)].iter().chain(&others) {
-            objects.push(builder.object(
-                unit,
-                [reading(design, unit), overlay.clone(), own_flags.clone()].concat(),
-                &stub,
-            )?);
+            objects.push(
+                builder.object(
+                    unit,
+                    [
+                        reading(design, unit),
+                        overlay.clone(),
+                        own_flags.clone(),
+                        own_macros(design, unit),
+                    ]
+                    .concat(),
+                    &stub,
+                )?,
+            );
         }
         for unit in sources(&design.options).filter_map(|file| std::path::absolute(file).ok()) {
             if unit != top_file && !others.contains(&unit) {

@@ -41,6 +41,28 @@ fn report(lab: &Lab, flags: &str) -> Value {
 }
 
 #[test]
+fn each_source_has_its_own_macros() {
+    let lab =
+        Lab::with("lab/a.c", "int b(void);\nint a(int x) { return 100 * N + b() + ALL + x; }");
+    lab.write("lab/b.c", "int b(void) {\n#ifdef FIRST\n  return 50;\n#endif\n  return N;\n}");
+    lab.write("lab/tb.c", "int a(int);\nint main() { return a(0) != 1307 || N != 9; }");
+    let script = "set_top a
+        add_files a.c -cflags {-DN=3 -DFIRST -DALL=1000}
+        add_files -cflags {-DALL=1000 -DN=7} b.c
+        add_files -tb tb.c -cflags -DN=9";
+    lab.write("lab/run_hls.tcl", script);
+    let result = |flags| {
+        let report = lab.json(&format!("report lab --json --arg x=0 {flags}"));
+        let digits = report["run"]["return"].as_str().unwrap().trim_start_matches("0x");
+        u32::from_str_radix(digits, 16).unwrap()
+    };
+    assert_eq!((result(""), result("-DN=2")), (1307, 1202));
+    for flags in ["", "--bench"] {
+        assert_eq!(lab.json(&format!("verify lab --json {flags}"))["passed"], true);
+    }
+}
+
+#[test]
 fn a_directive_is_shown_at_the_line_that_it_acts_on() {
     let lab = lab("set_directive_pipeline -II 3 k/columns
         set_directive_array_partition -type cyclic -factor 2 k held

@@ -10,7 +10,7 @@ use crate::frontend::Clang;
 use crate::native::signature::{c_spelling, qualified_name, result_slot};
 use crate::native::workshop::{PATIENCE, Workshop, run};
 use crate::native::{
-    FLAGS, LINKING, add_vendor_headers, feedback, is_cpp, reading, top_and_other_files,
+    FLAGS, LINKING, add_vendor_headers, feedback, is_cpp, own_macros, reading, top_and_other_files,
     with_host_globals_visible,
 };
 use crate::transform::ir::channels::Calling;
@@ -114,6 +114,7 @@ impl<'a> Builder<'a> {
             .args(["-O1", "-DNDEBUG"])
             .args(self.overlay)
             .args(reading(self.design, unit))
+            .args(own_macros(self.design, unit))
             .arg(unit);
         command
     }
