@@ -9,7 +9,8 @@ use super::{Linear, MOST_TRIPS, Term};
 use crate::transform::analysis::cfg::NaturalLoopId;
 use crate::transform::analysis::counted::{Counter, counted, counter};
 use crate::transform::analysis::fact::Interval;
-use crate::transform::ir::ValueId;
+use crate::transform::ir::operator::Operator;
+use crate::transform::ir::{Inst, ValueId};
 
 /// A phi in the header of one of the loops.
 #[derive(Clone, Copy)]
@@ -29,8 +30,26 @@ impl Sums<'_> {
             let sense = self.operand_sense(phi, sense, self.no_wrap_of(&counter))?;
             return Some(self.sum(start, sense).plus(&iteration, counter.step as i64));
         }
-        let step = self.step(phi, sense).filter(|step| step.terms.is_empty() && !step.may_wrap)?;
-        Some(self.sum(start, sense).plus(&iteration, step.constant))
+        let step = match self.step(phi, sense) {
+            Some(step) if step.terms.is_empty() && !step.may_wrap => step.constant,
+            _ => self.step_of_follower(phi)?,
+        };
+        Some(self.sum(start, sense).plus(&iteration, step))
+    }
+
+    /// The step of a pointer that is made anew from a counter for each next iteration, as in
+    /// `p = a + ++i`. Its start must lie one step before the first that is made.
+    fn step_of_follower(&self, phi: ValueId) -> Option<i64> {
+        let Carried { natural, level, start, next } = self.carried(phi)?;
+        if !matches!(self.function.inst(next), Inst::Pure(Operator::Offset, _)) {
+            return None;
+        }
+        let mut own = self.of_counters_alone(level);
+        let made = own.address(next);
+        let step = made.factor_of(Term::Iteration(natural));
+        let iteration = Linear::of_term(Term::Iteration(natural));
+        let lead = made.plus(&own.address(start), -1).plus(&iteration, step.wrapping_neg());
+        (lead == Linear::of_constant(step)).then_some(step)
     }
 
     pub(super) fn carried(&self, phi: ValueId) -> Option<Carried> {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Linear, Term};
 use crate::bits::{mask, signed};
 use crate::transform::analysis::cfg::{Cfg, NaturalLoopId};
+use crate::transform::analysis::counted::counter;
 use crate::transform::analysis::fact::{Fact, Facts, Interval, fact_of};
 use crate::transform::analysis::guards::{Comparison, narrowed};
 use crate::transform::ir::operator::Operator;
@@ -101,6 +102,19 @@ impl<'a> Sums<'a> {
         inside.narrowed = self.narrowed.clone();
         inside.narrowed.retain(|&value, _| is_fixed(value));
         Self { depth: self.depth, ..inside }
+    }
+
+    /// Sums over the loop at one level, which are right in any of its iterations. Of its phis, they
+    /// take only the plain counters apart.
+    pub(super) fn of_counters_alone(&self, level: usize) -> Self {
+        let natural = self.loops[level];
+        let mut own = Self::new(self.function, self.cfg, self.facts, &self.loops[level..=level]);
+        for (phi, _) in self.function.phis(self.cfg.loops[natural].header) {
+            if counter(self.function, self.cfg, natural, phi).is_none() {
+                own.known.insert((phi, Sense::Bits), Linear::of_term(own.term(phi, Sense::Bits)));
+            }
+        }
+        Self { depth: self.depth, ..own }
     }
 
     pub fn address(&mut self, address: ValueId) -> Linear {

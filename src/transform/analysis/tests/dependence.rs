@@ -47,6 +47,14 @@ fn an_unknown_difference_is_assumed_to_be_one() {
 }
 
 #[test]
+fn a_pointer_may_follow_a_counter_if_it_starts_in_step() {
+    let from = |start| format!("volatile int *p = a + {start}; for (long i = 1; i < n; i++)");
+    let statement = "{ p[3] = p[0] + 1; p = a + i; }";
+    check(&from(0), statement, Meeting::Proven(3));
+    check(&from(2), statement, Meeting::Assumed);
+}
+
+#[test]
 fn a_remainder_comes_round() {
     check(ONE_LOOP, "a[i % 8] += 1;", Meeting::Proven(8));
 }
