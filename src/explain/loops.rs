@@ -210,6 +210,17 @@ fn of_pass(source: &SourceLoop, note: PassNote) -> Step {
             );
             Step::new(source.location, text)
         }
+        PassNote::UnrolledForRegisters => Step::new(
+            source.location,
+            "No pragma asks for that. Only short loops step through its small arrays, so with all \
+             of those unrolled the arrays need no RAM. `#pragma HLS pipeline` in it would keep it \
+             a loop.",
+        ),
+        PassNote::UsesBothPorts => Step::new(
+            source.location,
+            "No pragma asks for the unrolling. It only copies or fills, and the second port of \
+             each of its RAMs takes no more blocks, so it uses both.",
+        ),
         PassNote::InnerLoopsUnrolled { iterations } => Step::new(
             source.location,
             format!(

@@ -212,6 +212,7 @@ fn location(design: &Design, buffer: &Buffer, evidence: &Evidence) -> Option<Loc
         | Evidence::Refused(SpaceRequest { asker: Asker::Pragma(at), .. }, _)
         | Evidence::PartitionedCompletely(at) => Some(at),
         Evidence::AddressStored { location, .. } => location,
+        Evidence::BanksForStrides { location, .. } => location.or(buffer.location),
         Evidence::Copied(copying) => copying.location.or(buffer.location),
         Evidence::RamTaken { by, .. } => design.program.buffers[by].location,
         _ => buffer.location,
@@ -312,6 +313,10 @@ fn sentence(design: &Design, id: BufferId, evidence: &Evidence) -> String {
         Evidence::BanksForRows => {
             "A loop uses several of its rows at once, so each row has a RAM of its own."
         }
+        Evidence::BanksForStrides { banks, .. } => &format!(
+            "This loop uses several of its words in an iteration, and small RAMs are cheap, so it \
+             is dealt to {banks} banks."
+        ),
         Evidence::BanksForVectors { banks } => {
             &format!("Vector accesses need several words at once, so it is dealt to {banks} banks.")
         }

@@ -30,6 +30,8 @@ pub struct SourceLoop {
     pub peeled: u64,
     /// Its `pipeline` pragma had a loop under it unrolled, or a call inlined.
     pub is_straightened: bool,
+    /// A pragma or a flag says how it is to be built.
+    pub is_hinted: bool,
     pub pipeline: Option<Request<Pipelining>>,
     pub flatten: Option<Request<bool>>,
     /// `vectorize_predicate`.
@@ -58,6 +60,7 @@ impl SourceLoop {
             written_trips: None,
             peeled: 0,
             is_straightened: false,
+            is_hinted: false,
             pipeline: None,
             flatten: None,
             predication: None,
@@ -85,6 +88,10 @@ pub enum PassNote {
     UnrolledUnasked {
         around: Option<Location>,
     },
+    /// Only short loops like it step through its small arrays.
+    UnrolledForRegisters,
+    /// It only moves words, and does two iterations at once.
+    UsesBothPorts,
     /// The short loops under it, which would run this many iterations in each of its own.
     InnerLoopsUnrolled {
         iterations: u64,

@@ -261,6 +261,7 @@ impl<'a> Remarks<'a> {
 fn forget_failed_choices(loops: &mut [SourceLoop], surviving: &FxHashSet<Option<Location>>) {
     let mut hosts = Vec::new();
     for source in loops.iter_mut().filter(|source| surviving.contains(&source.location)) {
+        source.notes.retain(|&note| note != PassNote::UnrolledForRegisters);
         source.notes.retain(|note| {
             let PassNote::UnrolledUnasked { around } = *note else { return true };
             hosts.push(around);

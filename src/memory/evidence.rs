@@ -70,6 +70,11 @@ pub enum Evidence {
         banks: u64,
     },
     BanksForRows,
+    /// The loop at this place steps through it several words at a time.
+    BanksForStrides {
+        location: Option<Location>,
+        banks: u64,
+    },
     Copied(Copying),
 
     LargerThanPart {

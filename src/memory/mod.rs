@@ -5,9 +5,10 @@
 //! | `usage`, `escape` | How the program uses each buffer, and whose address the host can see |
 //! | `requests`, `rules` | A space for each buffer by itself: as asked, or else by default |
 //! | `flow` | Which of the top's pointers leave DDR in one of Vitis's flows |
-//! | `shape`, `partition`, `wide_words` | The word and the banks of a buffer on chip |
+//! | `shape`, `partition`, `rows`, `strides`, `wide_words` | The word and the banks of a buffer on chip |
 //! | `budget` | Which buffers keep their RAM, if there is not enough for all |
 //! | `copies` | Which ROMs are built several times, for more ports |
+//! | `spare_ports` | Which RAMs can serve a copy two words at a time |
 //! | `bundles` | The AXI port of each buffer in DDR |
 //! | `layout`, `image` | Addresses, the top's inputs, and first contents |
 //! | `contention` | Which buffers two processes must not use at once |
@@ -37,6 +38,8 @@ mod requests;
 mod rows;
 mod rules;
 mod shape;
+mod spare_ports;
+mod strides;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -51,6 +54,8 @@ use crate::directive::Place;
 use crate::transform::analysis::targets::Pointers;
 use crate::transform::ir::Program;
 use crate::transform::ir::declarations::{BufferKind, VARIABLE_LENGTH_CAP};
+use crate::transform::ir::verify::check_after as verify_ir;
+use crate::transform::passes::pair_copies::pair_copies;
 pub use accesses::keep_remaining;
 use plan::MemoryPlan;
 
@@ -82,7 +87,7 @@ pub fn place(
     options: &Options,
 ) -> Result<Placed, Diagnostic> {
     let usages = usage::measure(&program, &pointers);
-    let accesses = accesses::list(&program, &pointers);
+    let mut accesses = accesses::list(&program, &pointers);
     if !usages[pointers.host].is_used() {
         drop_host_memory(&mut program, &mut pointers);
     }
@@ -93,6 +98,11 @@ pub fn place(
     let warnings = diagnostics::unmet_flags(&program, device, &decisions);
     let mut decisions = budget::share_out(&program, &usages, device, decisions);
     copies::add(&program, &pointers, &usages, device, &mut decisions);
+    let spare = spare_ports::find(&program, &usages, device, &decisions);
+    if pair_copies(&mut program, &mut pointers, &spare) {
+        verify_ir("pair_copies", &program);
+        accesses = accesses::list(&program, &pointers);
+    }
     cap_variable_length_arrays(&mut program);
 
     let ports = bundles::assign(&program, &usages, &decisions, pointers.host, device)?;

@@ -14,6 +14,7 @@ use super::escape::Escapes;
 use super::evidence::Evidence;
 use super::plan::{BankKind, Reason};
 use super::shape::Shape;
+use super::strides::Striding;
 use super::usage::{Usage, Usages};
 use super::{Options, flow, requests};
 use crate::device::{Device, RamKind};
@@ -162,7 +163,7 @@ impl Candidate<'_> {
         }
     }
 
-    fn in_ram(&self, shape: Shape) -> Decision {
+    fn in_ram(&self, mut shape: Shape) -> Decision {
         let roomy = self.kinds_with_room(&shape);
         let is_ultra_passed_over = roomy.first().is_some_and(|&kind| !self.can_start_in(kind));
         let Some(&kind) = roomy.iter().find(|&&kind| self.can_start_in(kind)) else {
@@ -184,6 +185,14 @@ impl Candidate<'_> {
         }
         if shape.is_split_for_vectors {
             decision.evidence.push(Evidence::BanksForVectors { banks: shape.banks() });
+        }
+        // Banks of LUTs are cheap. Those of a larger array take whole blocks, so the user decides.
+        if let Some(Striding { location, banks }) = self.usage.striding
+            && kind == RamKind::Lut
+            && self.usage.is_written()
+            && shape.split_for_strides(self.buffer, banks)
+        {
+            decision.evidence.push(Evidence::BanksForStrides { location, banks });
         }
         decision.area = shape.area(self.device, kind, self.usage);
         decision.banks = Some(Banks { shape, kind: BankKind::Ram(kind) });

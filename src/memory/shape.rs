@@ -2,7 +2,8 @@
 //!
 //! A RAM has two ports at most, so more accesses a cycle need more banks. Pragmas ask for them
 //! (`partition`). Without any, a buffer that vector accesses use is dealt out cyclically, a bank
-//! for each lane, and a line buffer has a bank for each row (`rows`).
+//! for each lane, and a line buffer has a bank for each row (`rows`). A small array that a
+//! loop strides through is dealt out too (`strides`).
 //!
 //! An array of sized numbers has one in each word, without its padding: `ap_uint<7>` takes a byte
 //! of the addresses, but 7 bits of RAM.
@@ -132,6 +133,17 @@ impl Shape {
             self.axes = vec![rows, row];
             self.is_split_into_rows = true;
         }
+    }
+
+    /// Deals the words to `banks` in turn. False if something else has settled its shape.
+    pub fn split_for_strides(&mut self, buffer: &Buffer, banks: u64) -> bool {
+        let is_open = self.banks() == 1 && buffer.partitions.is_empty() && buffer.packing.is_none();
+        // A bank of one word would be a register.
+        if !is_open || self.axes.len() > 1 || self.words() < 2 * banks {
+            return false;
+        }
+        self.axes[0] = self.axes[0].split_as(PartitionStyle::Cyclic(banks));
+        true
     }
 
     fn is_split_by_pragmas(&self, buffer: &Buffer) -> bool {

@@ -8,6 +8,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::strides::Striding;
 use crate::origin::{InstructionId, Location};
 use crate::transform::analysis::cfg::{Cfg, NaturalLoopId};
 use crate::transform::analysis::counted::counted;
@@ -44,6 +45,8 @@ pub struct Usage {
     pub vector_bytes: u64,
     /// A loop uses several of its rows side by side, as those of a line buffer.
     pub has_busy_rows: bool,
+    /// A loop steps through it several words at a time.
+    pub striding: Option<Striding>,
     /// The buffers that one of its accesses may reach instead.
     pub companions: Vec<BufferId>,
     pub stored_in: Vec<AddressStore>,
@@ -65,6 +68,7 @@ pub fn measure(program: &Program, pointers: &Pointers) -> Usages {
     }
     survey.note_initial_addresses();
     super::rows::note_busy_rows(program, pointers, &mut survey.usages);
+    super::strides::note_strides(program, pointers, &mut survey.usages);
     survey.usages
 }
 

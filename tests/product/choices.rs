@@ -143,3 +143,87 @@ fn two_calls_in_a_pipeline_are_instances_of_one_module() {
     assert!(lab.read("out/rtl/g.v").contains("gatelens_float_multiply"));
     assert!(!lab.read("out/rtl/f.v").contains("gatelens_float_multiply"));
 }
+
+/// A delay line under a loop that cannot be a pipeline. It is shifted at line 6, and summed at 7.
+fn delay_line(samples: u32, taps: u32, pragma: &str, index: &str) -> String {
+    format!(
+        "int f(unsigned x) {{
+         static int line[24]; int sum = 0;
+         for (int t = 0; t < {samples}; t++) {{
+           while (x % 3 == 1) x /= 5;
+           line[0] = x += line[{index}];
+           for (int i = 23; i > 0; i--) line[i] = line[i - 1];
+           for (int i = 0; i < {taps}; i++) {{ {pragma}
+             sum ^= line[i] + i; }}
+         }}
+         return sum; }}"
+    )
+}
+
+#[test]
+fn short_loops_are_unrolled_if_their_arrays_then_need_no_ram() {
+    let source = delay_line(50, 16, "", "23");
+    assert!(why(&source, 6).contains("with all of those unrolled the arrays need no RAM"));
+    assert_eq!(report("k.c", &source, "")["buffers"][0]["space"], "register");
+}
+
+#[test]
+fn they_all_stay_if_one_must() {
+    assert!(!is_unrolled(&delay_line(50, 16, "", "x % 24")));
+    assert!(!is_unrolled(&delay_line(50, 17, "", "23")));
+    assert!(!is_unrolled(&delay_line(50, 16, "\n#pragma HLS pipeline\n", "23")));
+}
+
+#[test]
+fn they_stay_if_they_start_seldom() {
+    assert!(!is_unrolled(&delay_line(15, 16, "", "23")));
+}
+
+/// The copy is at line 4.
+fn copy(element: &str, trips: u32, pragma: &str, term: &str) -> String {
+    format!(
+        "int f(int x) {{
+         static {element} from[400], to[400];
+         from[x & 255] = x;
+         for (int i = 0; i < {trips}; i++) {{ {pragma}
+           to[i] = {term}; }}
+         return to[x >> 8 & 255]; }}"
+    )
+}
+
+fn uses_both_ports(source: &str) -> bool {
+    why(source, 4).contains("so it uses both")
+}
+
+#[test]
+fn a_long_copy_or_fill_takes_half_the_cycles() {
+    for term in ["from[i]", "x"] {
+        let source = copy("short", 400, "", term);
+        assert!(uses_both_ports(&source));
+        assert!(cycles("k.c", &source, "") < 210.0);
+    }
+}
+
+#[test]
+fn but_not_at_the_price_of_blocks_or_arithmetic() {
+    assert!(!uses_both_ports(&copy("int", 400, "", "from[i]")));
+    assert!(!uses_both_ports(&copy("short", 400, "", "from[i] * x")));
+    assert!(!uses_both_ports(&copy("short", 399, "", "from[i]")));
+    assert!(!uses_both_ports(&copy("short", 400, "\n#pragma HLS unroll factor=1\n", "from[i]")));
+}
+
+#[test]
+fn only_a_small_array_is_banked_for_a_loop_that_strides() {
+    let explained = |words: u32| {
+        let source = format!(
+            "int f(int n) {{ static int s[{words}];
+             for (int j = 0; j < n; j++) {{
+               s[4 * j] += s[4 * j + 1]; s[4 * j + 2] ^= s[4 * j + 3] + 1; }}
+             return s[n]++; }}"
+        );
+        let text = Lab::with("k.c", &source).succeeds("why k.c s --no-trials --arg n=4");
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    assert!(explained(32).contains("so it is dealt to 4 banks"));
+    assert!(!explained(64).contains("so it is dealt"));
+}

@@ -9,7 +9,7 @@ use crate::directive::{Directive, LoopWish, Move, Order, Pipelining, Space, Unro
 use crate::experiment::change::as_declared;
 use crate::experiment::{Change, Spot};
 use crate::explain::profile;
-use crate::frontend::loops::{LoopFate, LoopId, SourceLoop};
+use crate::frontend::loops::{LoopFate, LoopId, PassNote, SourceLoop};
 use crate::frontend::{Language, PragmaOrigin};
 use crate::memory::plan::AccessKind;
 use crate::schedule::plan::Limit;
@@ -175,6 +175,7 @@ fn is_widened_by_user(hot: &Hot, source: &SourceLoop) -> bool {
     let is_here = |line| source.location.is_some_and(|at| at.line == line);
     let mut tried = hot.design.options.tried_pragmas.iter().filter(|pragma| is_here(pragma.line));
     source.iterations_at_once() > 1
+        && !source.notes.contains(&PassNote::UsesBothPorts)
         && !tried.any(|it| matches!(it.directive, Directive::Unroll(_) | Directive::NextLoop(_)))
 }
 

@@ -80,8 +80,9 @@ fn rolled_loops(probe: &Probe) -> Vec<Proposal> {
     let design = &*probe.design;
     let mut proposals = Vec::new();
     for (id, source) in &design.program.loops {
-        let is_unrolled =
-            source.notes.iter().any(|it| matches!(it, PassNote::UnrolledUnasked { .. }));
+        let is_unrolled = source.notes.iter().any(|it| {
+            matches!(it, PassNote::UnrolledUnasked { .. } | PassNote::UnrolledForRegisters)
+        });
         let Some(location) = source.location.filter(|_| is_unrolled) else { continue };
         let title = format!("Keep {} rolled", names::of_loop(design, id));
         let directive = Directive::Unroll(Unrolling::By(1));

@@ -15,7 +15,7 @@
 
 use super::inlining::Inlining;
 use super::plan::Plan;
-use super::survey::{Host, Nest, survey};
+use super::survey::{Host, Nest, is_hinted, survey};
 use crate::directive::{Pipelining, Unrolling};
 use crate::frontend::evidence::LeftRolled;
 use crate::frontend::loops::PassNote;
@@ -26,7 +26,7 @@ use crate::frontend::work_items::has_many_work_items;
 /// A loop of up to this many trips spends much of its time starting and ending.
 const MOST_TRIPS_OF_A_TINY_LOOP: u64 = 7;
 /// A longer one than this is a good pipeline by itself.
-const MOST_TRIPS_OF_A_SHORT_LOOP: u64 = 16;
+pub(super) const MOST_TRIPS_OF_A_SHORT_LOOP: u64 = 16;
 /// Between the two, unrolling must promise to be so many times as fast.
 const LEAST_GAIN: u64 = 4;
 /// A pipeline of fewer iterations than this does not repay the copies.
@@ -34,12 +34,28 @@ const FEWEST_ITERATIONS: u64 = 16;
 /// A pipeline spends its II also on the iterations that skip a loop.
 const MOST_II_FOR_A_CONDITIONAL_LOOP: u64 = 5;
 /// What the copies may hold: operations in all, and multipliers or their worth in other units.
-const MOST_OPERATIONS: u64 = 1024;
-const MOST_MULTIPLIERS: u64 = 100;
+pub(super) const MOST_OPERATIONS: u64 = 1024;
+pub(super) const MOST_MULTIPLIERS: u64 = 100;
 const PORTS_OF_A_RAM: u64 = 2;
 
 impl Plan {
-    pub(super) fn choose_pipelines(&mut self, outline: &Outline, options: &Options) {
+    pub(super) fn unroll_unasked(&mut self, outline: &Outline, options: &Options) {
+        for index in 0..outline.loops.len() {
+            if let Some(source) = outline.loops[index].source {
+                self.loops[source].is_hinted |= is_hinted(outline, self, options, index);
+            }
+        }
+        self.choose_pipelines(outline, options);
+        if self.unroll_over_small_arrays(outline, options) {
+            // What spoke against a pipeline may have gone with those loops.
+            for source in &mut self.loops {
+                source.notes.retain(|note| !matches!(note, PassNote::InnerLoopsStay(_)));
+            }
+            self.choose_pipelines(outline, options);
+        }
+    }
+
+    fn choose_pipelines(&mut self, outline: &Outline, options: &Options) {
         let work_items = has_many_work_items(outline, self, options).then_some(Host::WorkItems);
         let loops = (0..outline.loops.len()).map(Host::Loop);
         for host in work_items.into_iter().chain(loops) {
@@ -57,7 +73,7 @@ impl Plan {
                 continue;
             }
             match objection(&nest) {
-                None => self.unroll_unasked(outline, host, &nest),
+                None => self.unroll_under(outline, host, &nest),
                 Some(why) => self.note_on(outline, host, PassNote::InnerLoopsStay(why)),
             }
         }
@@ -84,14 +100,14 @@ impl Plan {
             && !outline.loops[index].source.is_some_and(|at| self.is_reordered(at))
     }
 
-    fn unroll_unasked(&mut self, outline: &Outline, host: Host, nest: &Nest) {
+    fn unroll_under(&mut self, outline: &Outline, host: Host, nest: &Nest) {
         let around = match host {
             Host::Loop(index) => outline.loops[index].source.and_then(|at| self.loops[at].location),
             Host::WorkItems => None,
         };
         for &index in &nest.loops {
             self.unrolling[index] = Some(Unrolling::Complete);
-            self.note_on(outline, Host::Loop(index), PassNote::UnrolledUnasked { around });
+            self.note_on_loop(outline, index, PassNote::UnrolledUnasked { around });
         }
         // Their arrays can be registers only once they are the caller's.
         for &routine in &nest.callees {
@@ -101,8 +117,13 @@ impl Plan {
     }
 
     fn note_on(&mut self, outline: &Outline, host: Host, note: PassNote) {
-        if let Host::Loop(index) = host
-            && let Some(source) = outline.loops[index].source
+        if let Host::Loop(index) = host {
+            self.note_on_loop(outline, index, note);
+        }
+    }
+
+    pub(super) fn note_on_loop(&mut self, outline: &Outline, index: usize, note: PassNote) {
+        if let Some(source) = outline.loops[index].source
             && !self.loops[source].notes.contains(&note)
         {
             self.loops[source].notes.push(note);

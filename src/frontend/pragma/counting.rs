@@ -4,17 +4,21 @@
 //! That covers `while (bits--)`, a bound in a variable that never changes, a pointer that walks a
 //! small array, C++'s range `for`, and a loop that starts at the counter of the one around it.
 //!
+//! The same run, over a whole function, tells which of its values unrolling would make constants.
+//!
 //! Clang writes blocks in the order of the source. So where a test is not constant, its arms are
 //! run one after the other, and what they stored is forgotten at the end of each.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bits::{mask, signed};
 use crate::frontend::outline::Outline;
-use crate::llvm::{Binary, Call, Cast, IntPredicate, Name, Operand, Operation, Type, Value};
+use crate::llvm::{
+    Binary, Call, Cast, IntPredicate, Layout, Name, Operand, Operation, Type, Value,
+};
 
 const MOST_STEPS: u32 = 20_000;
 const DEEPEST_CALL: u32 = 8;
@@ -35,18 +39,32 @@ pub fn count_trips(
     routine: usize,
     blocks: RangeInclusive<usize>,
 ) -> Option<FxHashMap<usize, Count>> {
-    let mut evaluator = Evaluator {
-        outline,
-        memory: FxHashMap::default(),
-        written: Vec::new(),
-        counts: FxHashMap::default(),
-        frames: 0,
-        steps: 0,
-    };
+    let mut evaluator = Evaluator::new(outline, Scope::Nest);
     let mut frame = evaluator.frame(routine, 0);
     evaluator.run_prologue(&mut frame, &blocks);
     evaluator.run(&mut frame, blocks)?;
     Some(evaluator.counts)
+}
+
+/// The values of a routine that are not constants even once some of its loops are unrolled. A
+/// pointer that it is given counts as a constant. None if it cannot be followed.
+pub fn varying_values<'a>(
+    outline: &'a Outline<'a>,
+    routine: usize,
+    is_unrolled: &'a dyn Fn(usize) -> bool,
+) -> Option<FxHashSet<&'a Name>> {
+    let mut evaluator = Evaluator::new(outline, Scope::Routine { is_unrolled });
+    let mut frame = evaluator.frame(routine, 0);
+    evaluator.run(&mut frame, 0..=outline.routines[routine].function.blocks.len() - 1)?;
+    Some(evaluator.varying)
+}
+
+#[derive(Clone, Copy)]
+enum Scope<'a> {
+    /// Every loop and every call is run.
+    Nest,
+    /// No call is run. A loop that is not unrolled runs once, on unknown values.
+    Routine { is_unrolled: &'a dyn Fn(usize) -> bool },
 }
 
 /// A number, or an address: so many bytes into something that a frame names.
@@ -62,6 +80,7 @@ struct Frame<'a> {
     depth: u32,
     /// A function on the way to it has other callers too.
     is_shared: bool,
+    layout: Layout,
     values: FxHashMap<&'a Name, Option<Known<'a>>>,
 }
 
@@ -76,6 +95,9 @@ struct Pending {
 
 struct Evaluator<'a> {
     outline: &'a Outline<'a>,
+    scope: Scope<'a>,
+    /// The values that were unknown at some time.
+    varying: FxHashSet<&'a Name>,
     memory: FxHashMap<Known<'a>, Known<'a>>,
     /// The address of each store so far.
     written: Vec<Known<'a>>,
@@ -85,9 +107,30 @@ struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
+    fn new(outline: &'a Outline<'a>, scope: Scope<'a>) -> Self {
+        Self {
+            outline,
+            scope,
+            varying: FxHashSet::default(),
+            memory: FxHashMap::default(),
+            written: Vec::new(),
+            counts: FxHashMap::default(),
+            frames: 0,
+            steps: 0,
+        }
+    }
+
     fn frame(&mut self, routine: usize, depth: u32) -> Frame<'a> {
         self.frames += 1;
-        Frame { id: self.frames, routine, depth, is_shared: false, values: FxHashMap::default() }
+        let layout = self.outline.module.layout;
+        Frame {
+            id: self.frames,
+            routine,
+            depth,
+            is_shared: false,
+            layout,
+            values: FxHashMap::default(),
+        }
     }
 
     /// Gives the variables that are set once, before the host, their values.
@@ -129,11 +172,15 @@ impl<'a> Evaluator<'a> {
         let mut current = *blocks.start();
         let mut result = None;
         loop {
+            self.forget_what_changes_in_loop(frame, current);
             let targets = self.run_block(frame, current, &mut result)?;
             let written = self.written.len();
             let mut next = None;
             for name in &targets {
                 let target = function.blocks.iter().position(|block| block.name == **name)?;
+                if target <= current && self.rolled_loop_at(frame.routine, target).is_some() {
+                    continue;
+                }
                 if target <= current && target > *blocks.start() {
                     // A second target, or an arm that left the loop, shows a test that varies.
                     if targets.len() > 1 || pending.values().any(|other| other.from >= target) {
@@ -142,8 +189,9 @@ impl<'a> Evaluator<'a> {
                     self.go_round(frame.routine, target);
                     next = Some(target);
                 } else if target > current && target <= *blocks.end() {
-                    let earliest =
-                        pending.values().map(|other| other.written).fold(written, usize::min);
+                    // What waits beyond the target belongs to a test around this one.
+                    let arms = pending.range(..=target).map(|(_, other)| other.written);
+                    let earliest = arms.fold(written, usize::min);
                     let is_a_choice =
                         targets.len() > 1 || pending.keys().any(|&other| other <= target);
                     if is_a_choice {
@@ -187,6 +235,9 @@ impl<'a> Evaluator<'a> {
                 _ => self.evaluate(frame, operation),
             };
             frame.values.extend(instruction.result.as_ref().map(|name| (name, value)));
+            if value.is_none() && matches!(self.scope, Scope::Routine { .. }) {
+                self.varying.extend(&instruction.result);
+            }
             targets = match (operation, value) {
                 (Operation::Branch { then, otherwise, .. }, Some(test)) => {
                     vec![if test.number == 0 { otherwise } else { then }]
@@ -205,10 +256,30 @@ impl<'a> Evaluator<'a> {
         (self.steps <= MOST_STEPS).then_some(targets)
     }
 
-    fn count_of(&mut self, routine: usize, header: usize) -> Option<&mut Count> {
+    fn loop_at(&self, routine: usize, header: usize) -> Option<usize> {
         let mut loops = self.outline.loops.iter();
-        let index =
-            loops.position(|one| one.routine == routine && *one.blocks.start() == header)?;
+        loops.position(|one| one.routine == routine && *one.blocks.start() == header)
+    }
+
+    fn rolled_loop_at(&self, routine: usize, header: usize) -> Option<usize> {
+        let Scope::Routine { is_unrolled } = self.scope else { return None };
+        self.loop_at(routine, header).filter(|&index| !is_unrolled(index))
+    }
+
+    /// If a loop that runs only once starts at this block, that run must stand for all.
+    fn forget_what_changes_in_loop(&mut self, frame: &Frame<'a>, block: usize) {
+        let Some(index) = self.rolled_loop_at(frame.routine, block) else { return };
+        for instruction in self.outline.loop_body(index) {
+            if let Operation::Store { address, .. } = &instruction.operation
+                && let Some(address) = operand(frame, address)
+            {
+                self.memory.remove(&address);
+            }
+        }
+    }
+
+    fn count_of(&mut self, routine: usize, header: usize) -> Option<&mut Count> {
+        let index = self.loop_at(routine, header)?;
         Some(self.counts.entry(index).or_default())
     }
 
@@ -228,6 +299,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call(&mut self, caller: &Frame<'a>, call: &'a Call) -> Option<Option<Known<'a>>> {
+        if let Scope::Routine { .. } = self.scope {
+            return Some(None);
+        }
         let outline = self.outline;
         let name = call.direct_callee()?;
         let Some(routine) = outline.routines.iter().position(|own| own.function.name == *name)
@@ -284,31 +358,34 @@ impl<'a> Evaluator<'a> {
                 let holds = compare(*predicate, x.number, y.number);
                 (x.base == y.base).then_some(Known { base: None, number: -i64::from(holds) })
             }
-            Operation::ElementPointer { pointee, base, indices, .. } => {
-                let mut address = operand(frame, base)?;
-                let mut ty = pointee;
-                for (position, index) in indices.iter().enumerate() {
-                    let index = operand(frame, index)?.number;
-                    let layout = self.outline.module.layout;
-                    let (bytes, inner) = match ty {
-                        _ if position == 0 => (index.wrapping_mul(layout.bytes(ty) as i64), ty),
-                        Type::Array(_, element) => {
-                            (index.wrapping_mul(layout.bytes(element) as i64), &**element)
-                        }
-                        Type::Record(record) => {
-                            let (offset, field) = record.fields.get(index as usize)?;
-                            (*offset as i64, field)
-                        }
-                        _ => return None,
-                    };
-                    address.number = address.number.wrapping_add(bytes);
-                    ty = inner;
-                }
-                Some(address)
-            }
+            Operation::ElementPointer { .. } => element(frame, operation),
             _ => None,
         }
     }
+}
+
+fn element<'a>(frame: &Frame<'a>, operation: &'a Operation) -> Option<Known<'a>> {
+    let Operation::ElementPointer { pointee, base, indices, .. } = operation else { return None };
+    let mut address = operand(frame, base)?;
+    let mut ty = pointee;
+    for (position, index) in indices.iter().enumerate() {
+        let index = operand(frame, index)?.number;
+        let layout = frame.layout;
+        let (bytes, inner) = match ty {
+            _ if position == 0 => (index.wrapping_mul(layout.bytes(ty) as i64), ty),
+            Type::Array(_, element) => {
+                (index.wrapping_mul(layout.bytes(element) as i64), &**element)
+            }
+            Type::Record(record) => {
+                let (offset, field) = record.fields.get(index as usize)?;
+                (*offset as i64, field)
+            }
+            _ => return None,
+        };
+        address.number = address.number.wrapping_add(bytes);
+        ty = inner;
+    }
+    Some(address)
 }
 
 /// A pointer that nothing computes, such as a variable's or a parameter, is its own base.
@@ -320,6 +397,7 @@ fn operand<'a>(frame: &Frame<'a>, operand: &'a Operand) -> Option<Known<'a>> {
             None => is_pointer.then_some(Known { base: Some((frame.id, name)), number: 0 }),
         },
         Value::Global(name) => Some(Known { base: Some((0, name)), number: 0 }),
+        Value::Expression(operation) => element(frame, operation),
         Value::Bits(bits) => Some(Known { base: None, number: fitted(*bits as i64, &operand.ty)? }),
         Value::Zero => Some(Known { base: None, number: fitted(0, &operand.ty)? }),
         _ => None,

@@ -2,6 +2,7 @@
 //! they are read here.
 
 mod accesses;
+mod aliases;
 mod choice;
 mod constraints;
 mod counting;
@@ -21,6 +22,7 @@ mod reading_moves;
 mod regions;
 mod scan;
 mod settings;
+mod small_arrays;
 mod survey;
 #[cfg(test)]
 mod tests;

@@ -102,7 +102,8 @@ impl Plan {
         self.inline_as_asked(outline);
         self.unroll_under_pipelines(outline);
         self.find_tasks(outline);
-        self.choose_pipelines(outline, options);
+        self.host_globals = globals::of_the_host(outline, sources, &self.variables);
+        self.unroll_unasked(outline, options);
         self.keep_constrained_modules(outline);
         self.mark_regions(outline, sources);
         let kept = outline
@@ -111,7 +112,6 @@ impl Plan {
             .zip(&self.inlining)
             .filter(|(_, asked)| **asked == Some(Inlining::Never));
         self.kept_apart = kept.map(|(routine, _)| routine.function.name.clone()).collect();
-        self.host_globals = globals::of_the_host(outline, sources, &self.variables);
     }
 
     fn take_tried(&mut self, outline: &Outline, sources: &Sources, tried: &TriedPragma) {

@@ -176,16 +176,7 @@ impl<'a> Surveyor<'a> {
         if all.iter().all(|other| self.outline.loops[other.index].parent != Some(one.index)) {
             self.nest.iterations = self.nest.iterations.saturating_add(copies);
         }
-        let is_hinted = self.plan.unrolling[one.index].is_some()
-            || source.pipeline.is_some()
-            || source.flatten.is_some()
-            || !source.dependences.is_empty()
-            || self.options.own_width(source).is_some()
-            || self.outline.loops[one.index].source.is_some_and(|at| {
-                self.plan.is_reordered(at) || self.plan.tried_width(at).is_some()
-            })
-            || properties.iter().any(|name| *name != "llvm.loop.mustprogress");
-        if is_hinted {
+        if is_hinted(self.outline, self.plan, self.options, one.index) {
             self.nest.hinted = self.nest.hinted.or(source.location);
         }
     }
@@ -247,20 +238,7 @@ impl<'a> Surveyor<'a> {
     }
 
     fn count(&mut self, operation: &Operation, copies: u64) {
-        let is_constant = |operand: &Operand| !matches!(operand.value, Value::Local(_));
-        let multipliers = match operation {
-            Operation::Binary(binary, _, a, b) => match binary {
-                Binary::Mul => u64::from(!is_constant(a) && !is_constant(b)),
-                Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem if is_constant(b) => 1,
-                Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem => DIVIDER,
-                Binary::FDiv | Binary::FRem => DIVIDER,
-                Binary::FAdd | Binary::FSub | Binary::FMul => FLOAT_UNIT,
-                _ => 0,
-            },
-            Operation::Call(call) if matches!(call.result.lane(), Type::Float(_)) => FLOAT_UNIT,
-            Operation::IntCompare(..) | Operation::FloatCompare(..) | Operation::Select(..) => 0,
-            _ => return,
-        };
+        let Some(multipliers) = multipliers_of(operation) else { return };
         let lanes = match operation.operands().first().map(|operand| &operand.ty) {
             Some(Type::Vector(lanes, _)) => u64::from(*lanes),
             _ => 1,
@@ -268,6 +246,40 @@ impl<'a> Surveyor<'a> {
         self.nest.operations += copies * lanes;
         self.nest.multipliers += copies * lanes * multipliers;
     }
+}
+
+/// Whether a pragma or a flag says how a loop is to be built.
+pub fn is_hinted(outline: &Outline, plan: &Plan, options: &Options, index: usize) -> bool {
+    let Some(at) = outline.loops[index].source else { return false };
+    let source = &plan.loops[at];
+    let properties = outline.module.loop_info(outline.loops[index].id).properties;
+    plan.unrolling[index].is_some()
+        || source.pipeline.is_some()
+        || source.flatten.is_some()
+        || !source.dependences.is_empty()
+        || options.own_width(source).is_some()
+        || plan.is_reordered(at)
+        || plan.tried_width(at).is_some()
+        || properties.iter().any(|name| *name != "llvm.loop.mustprogress")
+}
+
+/// What an operation's unit is worth in multipliers. None if it computes nothing.
+pub fn multipliers_of(operation: &Operation) -> Option<u64> {
+    let is_constant = |operand: &Operand| !matches!(operand.value, Value::Local(_));
+    let multipliers = match operation {
+        Operation::Binary(binary, _, a, b) => match binary {
+            Binary::Mul => u64::from(!is_constant(a) && !is_constant(b)),
+            Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem if is_constant(b) => 1,
+            Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem => DIVIDER,
+            Binary::FDiv | Binary::FRem => DIVIDER,
+            Binary::FAdd | Binary::FSub | Binary::FMul => FLOAT_UNIT,
+            _ => 0,
+        },
+        Operation::Call(call) if matches!(call.result.lane(), Type::Float(_)) => FLOAT_UNIT,
+        Operation::IntCompare(..) | Operation::FloatCompare(..) | Operation::Select(..) => 0,
+        _ => return None,
+    };
+    Some(multipliers)
 }
 
 fn operations<'a>(

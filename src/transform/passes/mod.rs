@@ -19,6 +19,7 @@ pub mod inline;
 pub mod irreducible;
 pub mod merge_loops;
 pub mod narrow_tests;
+pub mod pair_copies;
 pub mod partial_sums;
 pub mod propagate;
 pub mod remainder;

@@ -96,7 +96,7 @@ const OURS: &[(&str, &str)] = &[
     ("remainder", "Puts a vectorised loop and the loop of its leftovers one after the other."),
     ("reuse", "Keeps a loaded element in a register for the iterations that read it again."),
     ("propagate", "Works out what is constant now that addresses and ROMs are known, and removes \
-        what that leaves unused."),
+        what that leaves unused. Before that, a long copy on chip is unrolled to use both ports."),
     ("flatten", "Makes one loop of a nest that is one pipeline, and hands stored values straight \
         to the iterations that load them."),
 ];

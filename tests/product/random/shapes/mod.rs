@@ -6,6 +6,7 @@ mod ahead;
 mod lanes;
 mod storage;
 mod strides;
+mod unasked;
 
 use super::statement::Writer;
 
@@ -23,4 +24,5 @@ pub const SHAPES: &[Shape] = &[
     Shape { name: "strides", file_name: "k.cl", write: strides::write },
     Shape { name: "lanes", file_name: "k.c", write: lanes::write },
     Shape { name: "storage", file_name: "k.c", write: storage::write },
+    Shape { name: "unasked", file_name: "k.c", write: unasked::write },
 ];
