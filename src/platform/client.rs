@@ -103,7 +103,10 @@ impl Client {
         match self.attached.iter().find(is_it) {
             Some(slot) => Ok(slot.bytes.clone()),
             None if bytes == 0 => Ok(Vec::new()),
-            None => self.read_joined(std::iter::once(address..address.saturating_add(bytes))),
+            None => {
+                let end = address.checked_add(bytes).ok_or(Status::InvalidValue)?;
+                self.read_joined(std::iter::once(address..end))
+            }
         }
     }
 

@@ -60,13 +60,17 @@ const CALLS: &str = "
     _ = ReleaseEvent written
     _ = ReleaseEvent launched
     _ = ReleaseCommandQueue queue";
+const PAST_THE_END_OF_MEMORY: &str = "
+    queue = CreateCommandQueue context device 0 0
+    buffer = CreateBuffer context 1 512 0 0
+    _ = EnqueueFillBuffer queue buffer 18446744073709551615 4 0 32 0 0 0";
 const ODD_NUMBERS: [u64; 14] =
     [0, 1, 2, 3, 7, 8, 128, 511, 4097, 1 << 31, 0xffff_ffff, 1 << 63, u64::MAX - 7, u64::MAX];
 /// Of so many numbers one is damaged.
 const ODDS: u32 = 150;
 const ROUNDS_OF_A_HOST: usize = 500;
 /// A call that takes longer waits for an event that will never come, as it may.
-const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_millis(300);
 const HANDLES: u64 = 1 << 40;
 const MEMORY_BYTES: usize = 1 << 16;
 /// Below it lie the strings and `data`.
@@ -88,7 +92,8 @@ fn damaged_opencl_calls_are_answered_or_refused() {
             let serve = || converse(&platform, &Processes::default(), client);
             server.spawn_scoped(scope, serve).unwrap();
             let mut driver = Driver::open(&ours);
-            let undamaged = [SETTING_UP, CALLS].map(|script| driver.run(script, None));
+            let refusals =
+                [SETTING_UP, CALLS, PAST_THE_END_OF_MEMORY].map(|script| driver.run(script, None));
             ours.set_read_timeout(Some(PATIENCE)).unwrap();
             for round in rounds.by_ref().take(ROUNDS_OF_A_HOST) {
                 let Some(refused) = driver.run(CALLS, Some(&mut random)) else { break };
@@ -97,7 +102,7 @@ fn damaged_opencl_calls_are_answered_or_refused() {
             // If the server has panicked, so does the scope.
             platform.stop.cancel();
             ours.shutdown(std::net::Shutdown::Both).ok();
-            assert_eq!(undamaged, [Some(Vec::new()), Some(Vec::new())]);
+            assert_eq!(refusals, [vec![], vec![], vec!["EnqueueFillBuffer"]].map(Some));
         });
     }
     tally.expect_both();

@@ -191,7 +191,7 @@ fn window_of(call: &mut Call, handle: Handle) -> Result<u64> {
             _ => call.client.allocate(buffer.bytes)?,
         };
     }
-    Ok(buffer.window + start)
+    buffer.window.checked_add(start).ok_or(Status::InvalidValue)
 }
 
 pub fn unmap(call: &mut Call) -> Result<()> {
