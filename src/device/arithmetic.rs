@@ -101,6 +101,10 @@ impl Device {
         if a >= b { (wide, narrow) } else { (narrow, wide) }
     }
 
+    pub fn product_area(&self, a: u32, b: u32, result: u32, signed: bool) -> Area {
+        self.product(a, b, result, signed).area
+    }
+
     /// A plain `a * b`, as synthesis builds it.
     fn product(&self, a: u32, b: u32, result: u32, signed: bool) -> Cost {
         let result = result.min(a + b);

@@ -160,7 +160,7 @@ impl Device {
         let (memory, read_ps) = self.lut_memory(shape);
         // Of every four LUTs one serves the write address; and at half its depth, a LUT holds two
         // bits of a word.
-        let half_deep = self.lut_ram.as_ref().is_some_and(|ram| 2 * depth <= ram.words);
+        let half_deep = self.is_half_deep(depth.into());
         let memory = Area { lut: 4 * memory.lut.div_ceil(if half_deep { 6 } else { 3 }), ..memory };
         // Synthesis gives the RAM a copy of the read pointer.
         let pointer = depth.max(2).ilog2() + 1;

@@ -184,7 +184,7 @@ impl Block<'_> {
         let live = copies * (width + exponent) + FLAGS;
         self.pipeline.step(
             count_ps,
-            Area::luts(width + bound * width) * copies,
+            Area::luts(2 * width + bound * width) * copies,
             live + copies * steps,
         );
         let shift = self.device.shifter(width, steps);
@@ -218,7 +218,8 @@ impl Block<'_> {
         let shift = self.device.shifter(width, levels(width, 2));
         self.pipeline.step(
             shift.input_ps + self.luts_ps(1),
-            shift.area + Area::luts(width),
+            // A mask of the bits that fall out, and the tree that tells whether one is set.
+            shift.area + Area::luts(3 * width),
             live_bits,
         );
     }

@@ -8,6 +8,15 @@ const SHORTEST_SHIFT_REGISTER: u32 = 3;
 const WIDEST_SHIFTER_ON_CURVE: u32 = 128;
 
 impl Device {
+    pub fn lut_inputs(&self) -> u32 {
+        self.logic.lut_inputs
+    }
+
+    /// Beside six-input LUTs, the carry chain forms a sum's bits too.
+    pub fn carry_chain_sums(&self) -> bool {
+        self.fits_one_lut(6)
+    }
+
     /// A delay line of `depth` registers with no taps between them.
     pub fn registers(&self, width: u32, depth: u32) -> Area {
         match self.logic.shift_register_depth {
@@ -31,12 +40,11 @@ impl Device {
         }
     }
 
-    /// Beside six-input LUTs, the carry chain forms the sum's bits too, and a constant leaves the
-    /// LUTs nothing to do.
+    /// Where the carry chain forms the sum, a constant leaves the LUTs nothing to do.
     pub(super) fn adder(&self, width: u32, constant: bool) -> Cost {
         combinational(
             self.adder_ps(width),
-            Area::luts(if constant && self.fits_one_lut(6) { 1 } else { width }),
+            Area::luts(if constant && self.carry_chain_sums() { 1 } else { width }),
         )
     }
 

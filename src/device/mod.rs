@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod axi_block;
+mod block_mapping;
 mod dram;
 mod fifo;
 mod float;

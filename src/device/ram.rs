@@ -1,12 +1,14 @@
 //! On-chip memories: which kind suits a size, what ports it has, and how many blocks it takes.
 
 use super::part::{BlockRam, LutRam};
-use super::{Area, Cost, Device, RamKind, RamPorts, RamShape};
+use super::{Area, Cost, Device, Family, RamKind, RamPorts, RamShape, block_mapping};
 
 /// Vitis HLS keeps arrays up to this size out of block RAM.
 const MOST_LUT_RAM_BITS: u64 = 1024;
 /// A buffer goes to UltraRAM once it fills this many of those blocks.
 const FEWEST_ULTRA_BLOCKS: u64 = 4;
+/// LUTs that hold two bits of a word are used in groups of this many.
+const LUTS_IN_A_SLICE: u32 = 4;
 
 impl Device {
     pub fn has(&self, kind: RamKind) -> bool {
@@ -56,7 +58,11 @@ impl Device {
     pub fn ram(&self, shape: RamShape) -> Cost {
         let cost = Cost { latency: 1, interval: 1, ..Cost::default() };
         let Some(ram) = self.blocks_of(shape.kind) else {
-            let (area, read_ps) = self.lut_memory(shape);
+            let (mut area, read_ps) = self.lut_memory(shape);
+            // At half its depth, a LUT holds two bits of a word.
+            if shape.write_ports > 0 && self.is_half_deep(shape.words) {
+                area.lut = area.lut.div_ceil(2).next_multiple_of(LUTS_IN_A_SLICE);
+            }
             return Cost {
                 input_ps: read_ps,
                 area: area + Area::flip_flops(shape.word_bits) * shape.ports,
@@ -65,8 +71,15 @@ impl Device {
         };
         let (rows, columns) = arrange(ram, shape);
         let select = self.mux(shape.word_bits, rows);
-        let mut area = select.area * shape.ports + Area::luts(rows - 1) * shape.write_ports;
-        let blocks = rows.saturating_mul(columns);
+        let is_paired = shape.kind == RamKind::Block
+            && matches!(self.family, Some(Family::Xc7 | Family::Xcup))
+            && !ram.shapes.is_empty();
+        let (blocks, slices) = match block_mapping::map(ram, shape).filter(|_| is_paired) {
+            Some(mapping) => (mapping.blocks, mapping.slices),
+            None => (rows.saturating_mul(columns), rows),
+        };
+        let mut area = self.mux(shape.word_bits, slices).area * shape.ports
+            + Area::luts(slices - 1) * shape.write_ports;
         *(if shape.kind == RamKind::Ultra { &mut area.uram } else { &mut area.bram18 }) = blocks;
         let decode_ps = if rows > 1 { self.logic.lut_ps } else { 0 };
         Cost {
@@ -91,6 +104,10 @@ impl Device {
         let select = self.mux(shape.word_bits, rows);
         let cells = if per_lut > 1 { Area::luts(shape.word_bits) * rows } else { Area::default() };
         (storage + (cells + select.area) * shape.ports, lut_ps + select.input_ps)
+    }
+
+    pub(super) fn is_half_deep(&self, words: u64) -> bool {
+        self.lut_ram.as_ref().is_some_and(|ram| words <= u64::from(ram.words / 2))
     }
 
     fn blocks_of(&self, kind: RamKind) -> Option<&BlockRam> {

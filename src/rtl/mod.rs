@@ -1,7 +1,7 @@
 //! The scheduled design as a netlist, and that netlist as Verilog.
 //!
 //! `shared` and `interface` settle what the modules have in common, and `function` and `ram` build
-//! each one as a tree of `netlist` items, counting its area on the way. `print` turns those into
+//! each one as a tree of `netlist` items, whose `area` is then estimated. `print` turns those into
 //! linked text. That is a step of its own, since a trial needs the area but not the text.
 
 pub mod area;
@@ -32,7 +32,7 @@ use crate::schedule::plan::Module;
 use crate::transform::ir::channels::ChannelId;
 use crate::transform::ir::{FunctionId, Program};
 use crate::transform::passes::inline::InlinedCalls;
-use area::AreaReport;
+use area::{AreaReport, Blocks};
 pub use function::has_fault_port;
 use interface::Outside;
 use netlist::{Direction, Item};
@@ -73,13 +73,15 @@ pub fn build(hardware: &Hardware) -> (Netlist, AreaReport) {
     let mut outside = Outside::new(hardware);
     let mut functions = PrimaryMap::new();
     let mut signals = PrimaryMap::new();
-    let mut items = Vec::new();
+    let mut blocks = Blocks::default();
     for id in hardware.modules.keys() {
         let built = function::build(hardware, &outside, id);
         functions.push(built.module);
         signals.push(built.signals);
-        items.extend(built.area);
+        blocks.counted.extend(built.blocks.counted);
+        blocks.units.extend(built.blocks.units);
     }
+    let area = area::estimate(&functions, hardware.program.top, blocks, hardware.device);
 
     let mut pipelined = Vec::new();
     for (id, module) in &mut functions {
@@ -97,7 +99,6 @@ pub fn build(hardware: &Hardware) -> (Netlist, AreaReport) {
     let channels = channel_paths(&outside.shared);
     let interface =
         Interface { ports: ports_of(&functions[hardware.program.top]), ..outside.interface };
-    let area = AreaReport { total: items.iter().map(|item| item.area).sum(), items };
     (Netlist { interface, signals, pipelined, channels, functions, rams }, area)
 }
 

@@ -58,6 +58,11 @@ pub fn print(module: &Module, sources: &Sources) -> VerilogFile {
     }
 }
 
+/// Whether a multiplexer is written as a chain of `?:`.
+pub fn is_chain(arms: &[Arm], may_overlap: bool) -> bool {
+    may_overlap || arms.len() <= LONGEST_CHAIN
+}
+
 /// `scale.c:12`, such that no tool takes it for more than a comment.
 pub fn place(sources: &Sources, location: Location) -> String {
     let place = comment(&sources.describe(location));
@@ -179,7 +184,7 @@ impl Printer<'_> {
     }
 
     fn mux(&mut self, net: &Net, arms: &[Arm], may_overlap: bool) {
-        let is_chain = may_overlap || arms.len() <= LONGEST_CHAIN;
+        let is_chain = is_chain(arms, may_overlap);
         let term = |(index, Arm { when, value, link }): (usize, &Arm)| match is_chain {
             true if index + 1 == arms.len() => (Nested(value).to_string(), *link),
             true => (format!("{} ? {}", Nested(when), Nested(value)), *link),

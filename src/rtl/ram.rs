@@ -6,8 +6,9 @@ use super::netlist::{Direction, Item, Memory, Module, Net, Statement};
 use super::print::comment;
 use super::shared::{Line, Shared, Thing, endings, lines_of_one_side};
 use super::verilog::{Link, Subject};
+use crate::bits::Bits;
 use crate::device::{Area, RamKind, RamShape};
-use crate::memory::plan::BankId;
+use crate::memory::plan::{Bank, BankId};
 use crate::origin::{Origin, Purpose};
 use crate::schedule::costs::ram_kind;
 use crate::transform::ir::declarations::BufferKind;
@@ -50,13 +51,23 @@ fn area_of_copy(hardware: &Hardware, shared: &Shared, id: BankId, copy: u32) -> 
     let shape = RamShape {
         kind: ram_kind(bank.kind),
         words: bank.words,
-        word_bits: bank.word_bits,
+        word_bits: if write_ports == 0 { varying_bits(bank).max(1) } else { bank.word_bits },
         // One port that reads and one that writes count as one: a block is then twice as wide.
         ports: count(Line::Value).max(write_ports).max(1),
         write_ports,
         byte_enables: bank.byte_enables,
     };
     hardware.device.ram(shape).area
+}
+
+/// Synthesis does not store a bit that is the same in every word of a ROM.
+fn varying_bits(bank: &Bank) -> u32 {
+    let mut rows: Vec<Bits> = bank.first_rows().collect();
+    if (rows.len() as u64) < bank.words {
+        rows.push(Bits::ZERO);
+    }
+    let varies = |&bit: &u32| rows.iter().any(|row| row.bit(bit) != rows[0].bit(bit));
+    (0..bank.word_bits).filter(varies).count() as u32
 }
 
 fn name_of_copy(copy: u32) -> String {

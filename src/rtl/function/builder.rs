@@ -1,15 +1,14 @@
-//! A module while it is being built: its names, its items, and the area of each piece.
+//! A module while it is being built: its names, its items, and the area of its blocks.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
 
 use super::FunctionNetlist;
 use super::scope::Scope;
 use crate::bits::Bits;
 use crate::datapath::graph::OpId;
-use crate::device::{Area, Unit};
+use crate::device::{Area, Cost, Unit};
 use crate::origin::Origin;
-use crate::rtl::area::AreaItem;
+use crate::rtl::area::{AreaItem, Blocks, UnitUse};
 use crate::rtl::names::Names;
 use crate::rtl::netlist::{Arm, Direction, Expr, Item, Module, Net};
 use crate::rtl::verilog::Link;
@@ -22,7 +21,7 @@ pub struct Builder<'a> {
     /// Everything is declared here, or in the body before its first use.
     pub declarations: Items,
     pub body: Items,
-    area: Vec<AreaItem>,
+    blocks: Blocks,
 }
 
 #[derive(Default)]
@@ -39,7 +38,7 @@ impl<'a> Builder<'a> {
             ports: Vec::new(),
             declarations: Items::default(),
             body: Items::default(),
-            area: Vec::new(),
+            blocks: Blocks::default(),
         }
     }
 
@@ -60,42 +59,41 @@ impl<'a> Builder<'a> {
             ports: self.ports,
             items,
         };
-        FunctionNetlist { module, signals, area: self.area }
+        FunctionNetlist { module, signals, blocks: self.blocks }
     }
 
+    /// For a block of the library. `area` finds that of all other logic in the netlist.
     pub fn count(&mut self, origin: Origin, area: Area) {
         if area != Area::default() {
-            self.area.push(AreaItem { function: self.scope.id, origin, buffer: None, area });
+            self.blocks.counted.push(AreaItem {
+                function: self.scope.id,
+                origin,
+                buffer: None,
+                area,
+            });
         }
     }
 
-    pub fn count_bank(&mut self, origin: Origin, buffer: BufferId, area: Area) {
-        self.area.push(AreaItem { function: self.scope.id, origin, buffer: Some(buffer), area });
+    pub fn count_unit(&mut self, origin: Origin, unit: Unit, cost: Cost, operands: Vec<Expr>) {
+        self.blocks.units.push(UnitUse { function: self.scope.id, origin, unit, cost, operands });
     }
 
-    /// Each different signal is an input of the multiplexer. A constant, or a signal that comes a
-    /// second time, only adds to the logic that chooses.
-    pub fn count_mux(&mut self, bits: u32, arms: &[Arm]) {
-        let values = arms.iter().map(|arm| &arm.value);
-        let signals: FxHashSet<_> =
-            values.filter(|value| !matches!(value, Expr::Number { .. })).collect();
-        let others = arms.len() - signals.len().max(1);
-
-        let hardware = self.scope.hardware;
-        let mux = Unit::Mux { width: bits, inputs: signals.len() as u32 };
-        let area = hardware.device.cost(mux, hardware.clock_ps).area + Area::luts(others as u32);
-        self.count(arms[arms.len() - 1].link.origin, area);
+    pub fn count_bank(&mut self, origin: Origin, buffer: BufferId, area: Area) {
+        self.blocks.counted.push(AreaItem {
+            function: self.scope.id,
+            origin,
+            buffer: Some(buffer),
+            area,
+        });
     }
 
     /// At most one arm's condition holds at a time.
     pub fn mux(&mut self, net: Net, arms: Vec<Arm>) {
-        self.count_mux(net.bits, &arms);
         self.body.push(Item::Mux { net, arms, may_overlap: false });
     }
 
     /// The first arm whose condition holds is chosen.
     pub fn priority_mux(&mut self, net: Net, arms: Vec<Arm>) {
-        self.count_mux(net.bits, &arms);
         self.body.push(Item::Mux { net, arms, may_overlap: true });
     }
 }

@@ -13,7 +13,6 @@ use super::scope::Scope;
 use super::value_ports;
 use crate::bits::Bits;
 use crate::datapath::graph::RegionId;
-use crate::device::Area;
 use crate::memory::plan::BankKind;
 use crate::rtl::netlist::{Arm, Expr, Item, Net};
 use crate::rtl::shared::{Key, Line, Thing};
@@ -141,7 +140,6 @@ fn write_command(
 
     let strobe = nets.remove(0);
     let strobes = drivers.iter().map(|driver| (driver.when.clone(), driver.link)).collect();
-    builder.count(drivers[0].link.origin, Area::luts((drivers.len() as u32).div_ceil(2)));
     builder.body.push(Item::Any(strobe.name, strobes));
 
     for (index, net) in nets.into_iter().enumerate() {

@@ -12,7 +12,7 @@ use super::builder::Builder;
 use super::scope::Scope;
 use super::{FAULT_PORT, ports};
 use crate::datapath::graph::{AdapterKind, Shape};
-use crate::device::{Area, AxiBlock};
+use crate::device::AxiBlock;
 use crate::memory::plan::{InputId, InputKind, MemoryPlan};
 use crate::rtl::guards::Guard;
 use crate::rtl::library::{Block, axi};
@@ -67,7 +67,6 @@ pub fn write(scope: Scope, builder: &mut Builder) {
         (Expr::HIGH, set(Expr::Chain("|", vec![faults.whole(), new_faults]))),
     ])]));
     builder.body.assign(FAULT_PORT, faults.whole(), link);
-    builder.count(link.origin, Area::flip_flops(BITS) + Area::luts(BITS));
 }
 
 fn addresses(scope: Scope) -> Vec<InputId> {
@@ -100,7 +99,6 @@ fn check_alignment(scope: Scope, builder: &mut Builder) {
         terms.push((Expr::Unary("|", offset.into()), link));
     }
     if !terms.is_empty() {
-        builder.count(link.origin, Area::luts(2 * terms.len() as u32));
         builder.body.push(Item::Any(MISALIGNED.into(), terms));
     }
 }

@@ -91,11 +91,6 @@ impl Logic<'_, '_> {
 
     fn write_op(&mut self, id: OpId) {
         let op = self.scope.op(id);
-        let slot = self.scope.slot(id);
-        // A costly unit is counted once, for all the operations that share it.
-        if slot.unit.is_none() {
-            self.builder.count(op.origin, slot.cost.area);
-        }
         let values = &self.wires.values;
         match op.kind {
             OpKind::Pure(Operator::Mul | Operator::Float(_)) | OpKind::Divide { .. } => {

@@ -33,7 +33,7 @@ mod wire_names;
 use cranelift_entity::SecondaryMap;
 
 use super::Hardware;
-use super::area::AreaItem;
+use super::area::Blocks;
 use super::interface::Outside;
 use super::netlist::{Expr, Module};
 use super::print::{comment, place};
@@ -56,7 +56,7 @@ pub struct FunctionNetlist {
     pub module: Module,
     /// The wire that carries each operation's result; empty where there is none.
     pub signals: SecondaryMap<OpId, String>,
-    pub area: Vec<AreaItem>,
+    pub blocks: Blocks,
 }
 
 /// What the first round has named.

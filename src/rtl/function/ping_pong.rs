@@ -28,7 +28,7 @@ struct Side {
 }
 
 impl PingPong<'_> {
-    /// Gives the area of the copies.
+    /// Gives the area of the copies, if they are RAMs.
     pub fn instantiate(&self, builder: &mut Builder) -> Area {
         let Scope { hardware, outside, .. } = self.scope;
         let bank = &hardware.memory.banks[self.bank];
@@ -65,7 +65,7 @@ impl PingPong<'_> {
             }
         }
         let one = match is_register {
-            true => Area::flip_flops(bank.word_bits),
+            true => Area::default(),
             false => ram::area(hardware, &outside.shared, self.bank),
         };
         one * self.copies

@@ -7,7 +7,6 @@ use super::builder::Builder;
 use super::scope::Scope;
 use super::{ending, faults};
 use crate::datapath::graph::{OpId, OpKind, RegionId};
-use crate::device::Area;
 use crate::frontend::loops::LoopKind;
 use crate::rtl::netlist::{Expr, Item, Net};
 use crate::transform::ir::channels::Calling;
@@ -117,10 +116,6 @@ fn declare_region(scope: Scope, region: RegionId, builder: &mut Builder) -> Vec<
             scope.stage_link(region, 0),
         );
     }
-    // One LUT serves two `_go` wires.
-    let go_luts = if scope.can_stall { depth / 2 } else { 0 };
-    let area = Area::luts(1 + go_luts) + Area::flip_flops(depth);
-    builder.count(scope.datapath.regions[region].origin, area);
     stages
 }
 

@@ -27,7 +27,7 @@ pub fn instantiate(scope: Scope, builder: &mut Builder) {
         let area = match bank.kind {
             BankKind::Register => {
                 register_writes.push(register_write(scope, thing));
-                Area::flip_flops(bank.word_bits)
+                Area::default()
             }
             BankKind::Port => {
                 if bank.byte_enables {

@@ -1,16 +1,13 @@
 //! The registers that are filled on the way: parameters at the start, phis on the way into their
 //! region or the next iteration, and results at a return.
 
-use std::collections::BTreeMap;
-
 use super::Wires;
 use super::builder::Builder;
 use super::holding::inputs_of;
 use super::ports::Handshake;
 use super::scope::Scope;
 use crate::datapath::graph::{OpId, OpKind};
-use crate::device::Area;
-use crate::rtl::netlist::{Arm, Expr, Item, Net, Statement};
+use crate::rtl::netlist::{Expr, Item, Net, Statement};
 use crate::transform::ir::channels::Calling;
 
 /// A value that an operation moves into a register.
@@ -26,22 +23,15 @@ pub fn write(scope: Scope, wires: &Wires, handshake: &Handshake, builder: &mut B
     }
 
     let mut statements = Vec::from_iter(take_arguments(scope, wires, handshake));
-    // Synthesis makes a multiplexer of all that fills one register.
-    let mut sources: BTreeMap<&str, (u32, Vec<Arm>)> = BTreeMap::new();
     for op in scope.all_ops() {
         let link = scope.op_link(op);
         let mut sets = Vec::new();
         for Transfer { to, value } in transfers(scope, wires, op, &results) {
-            sets.push(Statement::Set(to.whole(), value.clone(), link));
-            let (_, arms) = sources.entry(&to.name).or_insert((to.bits, Vec::new()));
-            arms.push(Arm { when: Expr::HIGH, value, link });
+            sets.push(Statement::Set(to.whole(), value, link));
         }
         if !sets.is_empty() {
             statements.push(Statement::when(wires.fires(op), sets));
         }
-    }
-    for (bits, arms) in sources.values() {
-        builder.count_mux(*bits, arms);
     }
     if !statements.is_empty() {
         let heading = "Values that pass from one region, iteration or function to the next.";
@@ -51,7 +41,6 @@ pub fn write(scope: Scope, wires: &Wires, handshake: &Handshake, builder: &mut B
 
     let link = scope.own_link();
     for (register, port) in results.iter().zip(&handshake.results) {
-        builder.count(link.origin, Area::flip_flops(register.bits));
         builder.body.assign(&port.name, register.whole(), link);
         builder.declarations.register(register.clone(), link);
     }

@@ -63,15 +63,14 @@ impl<'a> Units<'a> {
         let result = wires.values.net(op);
         let link = self.scope.op_link(op);
         let Some(unit) = slot.hardware else { return };
-        if let Some(id) = slot.unit {
-            if let Some(shared) = &self.shared[id] {
-                return wires.values.define(op, shared.result.slice(0, result.bits), builder);
-            }
-            builder.count(link.origin, self.scope.schedule.units[id].cost.area);
+        if let Some(shared) = slot.unit.and_then(|id| self.shared[id].as_ref()) {
+            return wires.values.define(op, shared.result.slice(0, result.bits), builder);
         }
+        let cost = slot.unit.map_or(&slot.cost, |id| &self.scope.schedule.units[id].cost);
 
         let operands = operands_for(self.scope.op(op), unit).into_iter();
-        let operands = operands.map(|operand| wires.values.read(operand, op)).collect();
+        let operands: Vec<_> = operands.map(|operand| wires.values.read(operand, op)).collect();
+        builder.count_unit(link.origin, unit, *cost, operands.clone());
         if library::unit(unit, &slot.cost).is_none() {
             return wires.values.define(op, product(unit, operands), builder);
         }
@@ -126,12 +125,13 @@ impl SharedUnit {
             };
             builder.mux(net.clone(), ops.iter().map(arm).collect());
         }
-        builder.count(scope.op(ops[0]).origin, bound.cost.area);
+        let operands: Vec<_> = self.operands.iter().map(Net::whole).collect();
+        builder.count_unit(scope.op(ops[0]).origin, bound.unit, bound.cost, operands.clone());
         let instance = Instance {
             unit: bound.unit,
             cost: &bound.cost,
             name: self.name.clone(),
-            operands: self.operands.iter().map(Net::whole).collect(),
+            operands,
             start: Expr::any(ops.into_iter().map(has_its_turn)),
             result: &self.result,
             link: link_of(scope, bound),

@@ -15,7 +15,6 @@
 use super::builder::Builder;
 use super::ports;
 use super::scope::Scope;
-use crate::device::Area;
 use crate::memory::plan::BankId;
 use crate::rtl::netlist::{Direction, Expr, Item, Net, Statement};
 use crate::rtl::shared::{Line, Thing};
@@ -128,14 +127,6 @@ impl<'a, 'b, 'c> Wiring<'a, 'b, 'c> {
             return;
         }
         self.builder.body.push(Item::Clocked(updates));
-        let area = Area::flip_flops(port.bits + u32::from(port.output.is_some()));
-        match port.banks().first() {
-            Some(&bank) => {
-                let buffer = self.scope.hardware.memory.banks[bank].buffer;
-                self.builder.count_bank(self.link.origin, buffer, area);
-            }
-            None => self.builder.count(self.link.origin, area),
-        }
     }
 
     fn take_input(&mut self, pins: &Pins) -> Option<Statement> {

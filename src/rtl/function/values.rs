@@ -10,7 +10,6 @@ use super::scope::Scope;
 use super::wire_names::name_for;
 use crate::datapath::graph::{OpId, OpKind};
 use crate::datapath::operand::{Operand, Source};
-use crate::device::Area;
 use crate::rtl::library::Block;
 use crate::rtl::netlist::{Expr, Item, Net, Statement};
 use crate::rtl::shared::{Line, Thing};
@@ -59,7 +58,6 @@ impl<'a> Values<'a> {
         let name = builder.names.unique(&name_for(self.scope, op));
         let net = Net::new(name, if is_whole { op.width } else { op.kept });
         if matches!(op.kind, OpKind::Phi | OpKind::Param(_)) {
-            builder.count(op.origin, Area::flip_flops(net.bits));
             builder.declarations.register(net.clone(), self.scope.op_link(id));
         }
         self.nets.insert(Held { op: id, copy: 0 }, net);
@@ -88,12 +86,9 @@ impl<'a> Values<'a> {
                 self.nets.insert(Held { op, copy }, net);
             }
 
-            let before_tap = if has_delay_line {
-                self.scope.hardware.device.registers(bits, untapped)
-            } else {
-                Area::flip_flops(bits) * untapped
-            };
-            builder.count(link.origin, before_tap + Area::flip_flops(bits));
+            if has_delay_line {
+                builder.count(link.origin, self.scope.hardware.device.registers(bits, untapped));
+            }
             previous_tap = tap;
         }
     }
