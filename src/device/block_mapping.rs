@@ -14,11 +14,9 @@ const CELL_COST: u64 = 2;
 /// The bits that one write enable covers, with the parity bit.
 const BYTE_BITS: u32 = 9;
 
-#[derive(Clone, Copy)]
 pub(super) struct Mapping {
     pub blocks: u32,
     pub slices: u32,
-    cost: u64,
 }
 
 /// One block, or several that are one cell to synthesis.
@@ -30,7 +28,8 @@ struct Cell {
 }
 
 /// For AMD's parts, in which two neighbouring blocks can be one of twice the depth or width.
-pub(super) fn map(ram: &BlockRam, shape: RamShape) -> Option<Mapping> {
+/// A cell that has none of the lowest `needed_bits` of a word is dropped, after the choice.
+pub(super) fn map(ram: &BlockRam, shape: RamShape, needed_bits: u32) -> Option<Mapping> {
     let simple = if shape.ports <= 1 { ram.simple_shapes.as_slice() } else { &[] };
     let mut cells = Vec::new();
     for &(words, bits) in ram.shapes.iter().chain(simple) {
@@ -40,27 +39,67 @@ pub(super) fn map(ram: &BlockRam, shape: RamShape) -> Option<Mapping> {
             cells.push(Cell { words, bits: 2 * bits, blocks: 2 });
         }
     }
-    cells.into_iter().map(|cell| map_to(cell, shape)).min_by_key(|mapping| mapping.cost)
+    let grids = cells.into_iter().map(|cell| Grid::new(cell, shape));
+    let best = grids.min_by_key(|grid| grid.cost(shape))?;
+    let blocks = best.cells_for(needed_bits.min(shape.word_bits)) * u64::from(best.cell.blocks);
+    Some(Mapping { blocks: u32::try_from(blocks).unwrap_or(u32::MAX), slices: best.slices as u32 })
 }
 
-fn map_to(cell: Cell, shape: RamShape) -> Mapping {
-    // What is written separately may not share a write enable.
-    let (lanes, lane_bits) = match shape.byte_enables {
-        true => (shape.word_bits.div_ceil(8), 8),
-        false => (1, shape.word_bits),
-    };
-    let granule = if shape.write_ports == 0 { 1 } else { cell.bits.min(BYTE_BITS) };
-    let slice_bits = u64::from(lanes * lane_bits.next_multiple_of(granule));
-    let slices = shape.words.div_ceil(cell.words.into()).clamp(1, u32::MAX.into());
-    let cells = (slices * slice_bits).div_ceil(cell.bits.into());
+/// A RAM in cells of one kind.
+struct Grid {
+    cell: Cell,
+    slices: u64,
+    /// A *lane* is what is written at once: a byte, or else the word.
+    lane_bits: u32,
+    /// With the padding that keeps two lanes from sharing a write enable.
+    lane_pitch: u32,
+    lanes: u32,
+}
 
-    let reading = (slices - 1) * u64::from(shape.word_bits * shape.ports);
-    let writing = if slices > 1 { slices * u64::from(lanes * shape.write_ports) } else { 0 };
-    let blocks = cells * u64::from(cell.blocks);
-    Mapping {
-        blocks: u32::try_from(blocks).unwrap_or(u32::MAX),
-        slices: slices as u32,
-        cost: BLOCK_COST * blocks + CELL_COST * cells + reading + writing,
+impl Grid {
+    fn new(cell: Cell, shape: RamShape) -> Self {
+        let lane_bits = if shape.byte_enables { 8 } else { shape.word_bits.max(1) };
+        let granule = if shape.write_ports == 0 { 1 } else { cell.bits.min(BYTE_BITS) };
+        Self {
+            cell,
+            slices: shape.words.div_ceil(cell.words.into()).clamp(1, u32::MAX.into()),
+            lane_bits,
+            lane_pitch: lane_bits.next_multiple_of(granule),
+            lanes: shape.word_bits.div_ceil(lane_bits),
+        }
+    }
+
+    fn slice_bits(&self) -> u64 {
+        u64::from(self.lanes * self.lane_pitch)
+    }
+
+    fn all_cells(&self) -> u64 {
+        (self.slices * self.slice_bits()).div_ceil(self.cell.bits.into())
+    }
+
+    fn cost(&self, shape: RamShape) -> u64 {
+        let reading = (self.slices - 1) * u64::from(shape.word_bits * shape.ports);
+        let enables = self.slices * u64::from(self.lanes * shape.write_ports);
+        let writing = if self.slices > 1 { enables } else { 0 };
+        let of_cell = BLOCK_COST * u64::from(self.cell.blocks) + CELL_COST;
+        of_cell.saturating_mul(self.all_cells()).saturating_add(reading + writing)
+    }
+
+    /// Those that hold any of the lowest `bits` of a word.
+    fn cells_for(&self, bits: u32) -> u64 {
+        let used = u64::from(bits / self.lane_bits * self.lane_pitch + bits % self.lane_bits);
+        let cell_bits = u64::from(self.cell.bits);
+        if used >= self.slice_bits() {
+            return self.all_cells();
+        }
+        let mut cells = 0;
+        let mut first_uncounted = 0;
+        for start in (0..self.slices).map(|slice| slice * self.slice_bits()) {
+            let end = (start + used).div_ceil(cell_bits);
+            cells += end - first_uncounted.max(start / cell_bits);
+            first_uncounted = end;
+        }
+        cells
     }
 }
 

@@ -56,6 +56,12 @@ impl Device {
     }
 
     pub fn ram(&self, shape: RamShape) -> Cost {
+        self.partly_read_ram(shape, shape.word_bits)
+    }
+
+    /// Only the lowest `needed_bits` of each word are ever read.
+    pub fn partly_read_ram(&self, whole: RamShape, needed_bits: u32) -> Cost {
+        let shape = RamShape { word_bits: whole.word_bits.min(needed_bits), ..whole };
         let cost = Cost { latency: 1, interval: 1, ..Cost::default() };
         let Some(ram) = self.blocks_of(shape.kind) else {
             let (mut area, read_ps) = self.lut_memory(shape);
@@ -71,13 +77,15 @@ impl Device {
         };
         let (rows, columns) = arrange(ram, shape);
         let select = self.mux(shape.word_bits, rows);
+        // The delays are those of the plain grid, which synthesis may cut up to save blocks.
         let is_paired = shape.kind == RamKind::Block
             && matches!(self.family, Some(Family::Xc7 | Family::Xcup))
             && !ram.shapes.is_empty();
-        let (blocks, slices) = match block_mapping::map(ram, shape).filter(|_| is_paired) {
-            Some(mapping) => (mapping.blocks, mapping.slices),
-            None => (rows.saturating_mul(columns), rows),
-        };
+        let (blocks, slices) =
+            match block_mapping::map(ram, whole, needed_bits).filter(|_| is_paired) {
+                Some(mapping) => (mapping.blocks, mapping.slices),
+                None => (rows.saturating_mul(columns), rows),
+            };
         let mut area = self.mux(shape.word_bits, slices).area * shape.ports
             + Area::luts(slices - 1) * shape.write_ports;
         *(if shape.kind == RamKind::Ultra { &mut area.uram } else { &mut area.bram18 }) = blocks;

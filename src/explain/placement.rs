@@ -405,5 +405,12 @@ fn cost_of_ram(design: &Design, id: BufferId) -> Option<String> {
     };
     let words = count(bank.words, "word");
     let taken = blocks(&design.device, area);
-    Some(format!("As {copies}{banks}{words} of {} bits, it takes {taken}.", bank.word_bits))
+    let without = match design.area.narrowed.contains(&id) {
+        true => ", without the bits that never change or that nothing reads",
+        false => "",
+    };
+    Some(format!(
+        "As {copies}{banks}{words} of {} bits, it takes {taken}{without}.",
+        bank.word_bits
+    ))
 }

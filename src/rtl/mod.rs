@@ -80,6 +80,7 @@ pub fn build(hardware: &Hardware) -> (Netlist, AreaReport) {
         signals.push(built.signals);
         blocks.counted.extend(built.blocks.counted);
         blocks.units.extend(built.blocks.units);
+        blocks.rams.extend(built.blocks.rams);
     }
     let area = area::estimate(&functions, hardware.program.top, blocks, hardware.device);
 

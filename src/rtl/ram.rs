@@ -7,7 +7,7 @@ use super::print::comment;
 use super::shared::{Line, Shared, Thing, endings, lines_of_one_side};
 use super::verilog::{Link, Subject};
 use crate::bits::Bits;
-use crate::device::{Area, RamKind, RamShape};
+use crate::device::{RamKind, RamShape};
 use crate::memory::plan::{Bank, BankId};
 use crate::origin::{Origin, Purpose};
 use crate::schedule::costs::ram_kind;
@@ -37,18 +37,20 @@ fn copies(hardware: &Hardware, shared: &Shared, id: BankId) -> u32 {
     last.unwrap_or(0) / 2 + 1
 }
 
-pub fn area(hardware: &Hardware, shared: &Shared, id: BankId) -> Area {
-    (0..copies(hardware, shared, id)).map(|copy| area_of_copy(hardware, shared, id, copy)).sum()
+/// One for each copy.
+pub fn shapes(hardware: &Hardware, shared: &Shared, id: BankId) -> Vec<RamShape> {
+    let copies = 0..copies(hardware, shared, id);
+    copies.map(|copy| shape_of_copy(hardware, shared, id, copy)).collect()
 }
 
-fn area_of_copy(hardware: &Hardware, shared: &Shared, id: BankId, copy: u32) -> Area {
+fn shape_of_copy(hardware: &Hardware, shared: &Shared, id: BankId, copy: u32) -> RamShape {
     let bank = &hardware.memory.banks[id];
     let count = |line: fn(u32) -> Line| {
         let ports = 2 * copy..2 * copy + 2;
         ports.filter(|&port| shared.uses_port(hardware, id, line(port))).count() as u32
     };
     let write_ports = count(Line::Write);
-    let shape = RamShape {
+    RamShape {
         kind: ram_kind(bank.kind),
         words: bank.words,
         word_bits: if write_ports == 0 { varying_bits(bank).max(1) } else { bank.word_bits },
@@ -56,8 +58,7 @@ fn area_of_copy(hardware: &Hardware, shared: &Shared, id: BankId, copy: u32) -> 
         ports: count(Line::Value).max(write_ports).max(1),
         write_ports,
         byte_enables: bank.byte_enables,
-    };
-    hardware.device.ram(shape).area
+    }
 }
 
 /// Synthesis does not store a bit that is the same in every word of a ROM.

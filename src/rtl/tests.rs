@@ -255,7 +255,7 @@ fn pointers_that_are_only_read_need_no_guard_against_overlap() {
 #[test]
 fn each_register_is_counted() {
     let design = Kernel::c("short f(short a, short b) { return a ^ b; }").design();
-    // The result's sixteen, and the one stage's bit.
-    assert_eq!(design.area.total.ff, 16 + 1);
+    // The result's sixteen, the one stage's bit, and the handshake's two.
+    assert_eq!(design.area.total.ff, 16 + 1 + 2);
     assert_eq!(design.area.total, design.area.items.iter().map(|item| item.area).sum::<Area>());
 }

@@ -115,16 +115,16 @@ fn block_ram_stands_in_for_ultra_ram() {
         Kernel::c(&source).placed_on("xcu280"),
         "cold",
         expect![[r#"
-        buffers
-          cold: 6.9 MiB in bram (Fits), at 0x1000000000000
-            [900000] as 1 bank of 900000 x 64 bits, Block
-          hot: 24 MiB in uram (Fits), at 0x1000002000000
-            [3145728] as 1 bank of 3145728 x 64 bits, Ultra
-        `cold` is a static array of 6.9 MiB in `f`.
-        It fits on chip, and is large enough for UltraRAM.
-        Too little of that is left, so it takes 3516 BRAM18 instead.
-        As 900000 words of 64 bits, it takes 3516 BRAM18.
-    "#]],
+            buffers
+              cold: 6.9 MiB in bram (Fits), at 0x1000000000000
+                [900000] as 1 bank of 900000 x 64 bits, Block
+              hot: 24 MiB in uram (Fits), at 0x1000002000000
+                [3145728] as 1 bank of 3145728 x 64 bits, Ultra
+            `cold` is a static array of 6.9 MiB in `f`.
+            It fits on chip, and is large enough for UltraRAM.
+            Too little of that is left, so it takes 3520 BRAM18 instead.
+            As 900000 words of 64 bits, it takes 1760 BRAM18, without the bits that never change or that nothing reads.
+        "#]],
     );
 }
 

@@ -32,7 +32,7 @@ fn a_rom_gets_a_copy_for_each_two_reads() {
         `t` is a global array of 1 KiB.
         Nothing writes to it, so it is a ROM.
         One pass through this code reads it 6 times, and a ROM has two ports, so there are 3 copies of it.
-        As 3 copies of 256 words of 32 bits, it takes 6 BRAM18.
+        As 3 copies of 256 words of 32 bits, it takes 3 BRAM18, without the bits that never change or that nothing reads.
     "#]].assert_eq(&why(&design, "t"));
 }
 
@@ -59,6 +59,6 @@ fn rom_np_is_met_as_far_as_there_is_room() {
         `t` is a global array of 256 KiB.
         This pragma asks for ROM.
         One pass through this code reads it 6 times. That would take 3 copies of two ports each, but there is room for only 2.
-        As 2 copies of 65536 words of 32 bits, it takes 256 BRAM18.
+        As 2 copies of 65536 words of 32 bits, it takes 30 BRAM18, without the bits that never change or that nothing reads.
     "#]].assert_eq(&(answers(&roomy) + &answers(&tight) + &why(&tight, "t")));
 }

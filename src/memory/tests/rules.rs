@@ -23,13 +23,13 @@ fn a_small_array_is_lut_ram_and_a_larger_one_block_ram() {
     check(
         scratch("static int t[32];"),
         expect![[r#"
-        buffers
-          t: 128 B in lutram (Fits), at 0x100000000
-            [32] as 1 bank of 32 x 32 bits, Lut
-        `t` is a static array of 128 B in `f`.
-        It fits on chip, and is too small to be worth a block RAM.
-        As 32 words of 32 bits, it takes 32 LUTs.
-    "#]],
+            buffers
+              t: 128 B in lutram (Fits), at 0x100000000
+                [32] as 1 bank of 32 x 32 bits, Lut
+            `t` is a static array of 128 B in `f`.
+            It fits on chip, and is too small to be worth a block RAM.
+            As 32 words of 32 bits, it takes 16 LUTs.
+        "#]],
     );
     check(
         scratch("static int t[33];"),
@@ -51,13 +51,13 @@ fn a_table_that_nothing_writes_is_a_rom() {
     check(
         Kernel::c(source),
         expect![[r#"
-        buffers
-          t: 10 B in rom (ReadOnly), at 0x100000000
-            [5] as 1 bank of 5 x 16 bits, Lut, initialised
-        `t` is a global array of 10 B.
-        Nothing writes to it, so it is a ROM.
-        As 5 words of 16 bits, it takes 16 LUTs.
-    "#]],
+            buffers
+              t: 10 B in rom (ReadOnly), at 0x100000000
+                [5] as 1 bank of 5 x 16 bits, Lut, initialised
+            `t` is a global array of 10 B.
+            Nothing writes to it, so it is a ROM.
+            As 5 words of 16 bits, it takes 4 LUTs, without the bits that never change or that nothing reads.
+        "#]],
     );
 }
 
@@ -187,14 +187,14 @@ fn ultra_ram_is_only_for_what_starts_as_zeros() {
     check(
         scratch("static long t[16384] = {1};").placed_on("xcu280"),
         expect![[r#"
-        buffers
-          t: 128 KiB in bram (Fits), at 0x1000000000000
-            [16384] as 1 bank of 16384 x 64 bits, Block, initialised
-        `t` is a static array of 128 KiB in `f`.
-        Only the design uses it and it fits on chip, so it is a block RAM.
-        URAM would suit its size, but its first contents are not all zero, and UltraRAM always starts as zeros.
-        As 16384 words of 64 bits, it takes 64 BRAM18.
-    "#]],
+            buffers
+              t: 128 KiB in bram (Fits), at 0x1000000000000
+                [16384] as 1 bank of 16384 x 64 bits, Block, initialised
+            `t` is a static array of 128 KiB in `f`.
+            Only the design uses it and it fits on chip, so it is a block RAM.
+            URAM would suit its size, but its first contents are not all zero, and UltraRAM always starts as zeros.
+            As 16384 words of 64 bits, it takes 32 BRAM18, without the bits that never change or that nothing reads.
+        "#]],
     );
 }
 
@@ -247,7 +247,7 @@ fn a_refused_pragma_leaves_the_buffer_to_the_other_rules() {
             `t` is a static array of 32 B in `f`.
             This pragma asks for ROM, but the program writes to it.
             It fits on chip, and is too small to be worth a block RAM.
-            As 8 words of 32 bits, it takes 32 LUTs.
+            As 8 words of 32 bits, it takes 16 LUTs.
             Ignored: `t` cannot be in ROM: the program writes to it
         "#]],
     );

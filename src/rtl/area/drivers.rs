@@ -1,7 +1,7 @@
 //! What drives each net of the design, with the modules flattened into one.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bits::Bits;
 use crate::rtl::netlist::{Arm, Direction, Expr, Item, Module, Net, Statement};
@@ -90,6 +90,14 @@ impl<'a> FlatDesign<'a> {
             }
         }
         design
+    }
+
+    /// Takes these nets off the blocks' pins, since what needs them is found in another way.
+    pub fn release_pins(&mut self, nets: &FxHashSet<(FunctionId, &str)>) {
+        self.block_pins.retain(|&(function, pin)| match pin {
+            Expr::Name(name) => !nets.contains(&(function, name.as_str())),
+            _ => true,
+        });
     }
 
     /// None for what only joins two blocks, such as several wires side by side.

@@ -52,6 +52,10 @@ impl<'a> Elaborator<'a> {
         elaborator
     }
 
+    pub fn circuit(&mut self) -> &mut Circuit {
+        &mut self.operators.circuit
+    }
+
     pub fn finish(mut self) -> Circuit {
         let mut outputs = Word::new();
         for &id in &self.design.outputs {
@@ -68,6 +72,8 @@ impl<'a> Elaborator<'a> {
         if self.words[id].is_none() {
             let net = &self.design.nets[id];
             let must_wait = match net.driver {
+                // State bits all depend on each other, and following them would find no constant.
+                Driver::Register { .. } if net.bits == 1 => self.depth > 0,
                 Driver::Register { .. } => self.begun.contains(id) || self.depth > DEEPEST_REGISTER,
                 _ => self.depth > DEEPEST_WIRE,
             };

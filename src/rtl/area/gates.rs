@@ -28,6 +28,8 @@ pub enum Gate {
     Sum([Signal; 2]),
     /// The data, the enable and the synchronous reset.
     FlipFlop([Signal; 3]),
+    /// One bit of all the words of a RAM, with what its two ports write there.
+    Stored([Signal; 2]),
 }
 
 /// A gate comes after its inputs, unless it is a `Forward`.
@@ -80,7 +82,8 @@ impl Gate {
         match self {
             Self::Source => &[],
             Self::Forward(input) => std::slice::from_ref(input),
-            Self::And(inputs) | Self::Xor(inputs) | Self::Sum(inputs) => inputs,
+            Self::And(inputs) | Self::Xor(inputs) => inputs,
+            Self::Sum(inputs) | Self::Stored(inputs) => inputs,
             Self::Mux(inputs) | Self::Carry(inputs) | Self::FlipFlop(inputs) => inputs,
         }
     }

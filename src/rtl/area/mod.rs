@@ -1,9 +1,8 @@
 //! The estimated area of a design, piece by piece.
 //!
-//! RAMs and the library's blocks take what `device` says, and multipliers what `products` leaves of
-//! that. All other logic goes through
-//! a small synthesis, since the sum of its operators would count bits that are constant or unused,
-//! and gates that share a LUT:
+//! The library's blocks take what `device` says, less what `rams` and `products` find unneeded. All
+//! other logic goes through a small synthesis, since the sum of its operators would count bits that
+//! are constant or unused, and gates that share a LUT:
 //!
 //! 1. `drivers` flattens the modules into one table of nets.
 //! 2. `elaborate` turns those into `gates` of one bit, by way of `operators`.
@@ -15,12 +14,15 @@ mod elaborate;
 mod gates;
 mod operators;
 mod products;
+mod rams;
 #[cfg(test)]
 mod tests;
 
 use drivers::{FlatDesign, Modules};
 use elaborate::Elaborator;
 use gates::{Circuit, Gate};
+pub(super) use rams::RamUse;
+use rustc_hash::FxHashSet;
 
 use super::netlist::Expr;
 use super::verilog::Subject;
@@ -33,6 +35,8 @@ use crate::transform::ir::declarations::BufferId;
 pub struct AreaReport {
     pub total: Area,
     pub items: Vec<AreaItem>,
+    /// The RAMs that are smaller for bits that never change, or that nothing reads.
+    pub narrowed: Vec<BufferId>,
 }
 
 pub struct AreaItem {
@@ -49,6 +53,7 @@ pub struct AreaItem {
 pub(super) struct Blocks {
     pub counted: Vec<AreaItem>,
     pub units: Vec<UnitUse>,
+    pub rams: Vec<RamUse>,
 }
 
 /// A multiplier, a divider or a floating-point unit, whose area may depend on its operands.
@@ -66,7 +71,14 @@ pub(super) fn estimate(
     blocks: Blocks,
     device: &Device,
 ) -> AreaReport {
-    let design = FlatDesign::new(modules, top);
+    let mut design = FlatDesign::new(modules, top);
+    let mut data_pins = FxHashSet::default();
+    for ram in &blocks.rams {
+        let nets = ram.written.iter().chain(&ram.read);
+        data_pins.extend(nets.map(|net| (ram.function, net.name.as_str())));
+    }
+    design.release_pins(&data_pins);
+
     let mut elaborator = Elaborator::new(&design, device);
     let mut items = blocks.counted;
     for UnitUse { function, origin, unit, cost, operands } in blocks.units {
@@ -74,14 +86,31 @@ pub(super) fn estimate(
         let area = products::area(device, unit, &cost, &operands);
         items.push(AreaItem { function, origin, buffer: None, area });
     }
-    items.extend(of_gates(&design, &elaborator.finish(), device));
-    AreaReport { total: items.iter().map(|item| item.area).sum(), items }
+    let columns: Vec<_> = blocks.rams.iter().map(|ram| ram.connect(&mut elaborator)).collect();
+
+    let circuit = elaborator.finish();
+    let fanouts = circuit.fanouts();
+    let mut narrowed = Vec::new();
+    for (ram, columns) in blocks.rams.iter().zip(columns) {
+        let RamUse { function, origin, buffer, .. } = *ram;
+        let area = ram.area(&columns, &fanouts, device);
+        items.push(AreaItem { function, origin, buffer: Some(buffer), area });
+        if area != ram.whole_area(device) {
+            narrowed.push(buffer);
+        }
+    }
+    items.extend(of_gates(&design, &circuit, &fanouts, device));
+    AreaReport { total: items.iter().map(|item| item.area).sum(), items, narrowed }
 }
 
 /// The LUTs and flip-flops of each net's driver.
-fn of_gates(design: &FlatDesign, circuit: &Circuit, device: &Device) -> Vec<AreaItem> {
-    let fanouts = circuit.fanouts();
-    let is_lut = cover::luts(circuit, &fanouts, device.lut_inputs() as usize);
+fn of_gates(
+    design: &FlatDesign,
+    circuit: &Circuit,
+    fanouts: &[u32],
+    device: &Device,
+) -> Vec<AreaItem> {
+    let is_lut = cover::luts(circuit, fanouts, device.lut_inputs() as usize);
 
     let mut areas = vec![Area::default(); design.nets.len()];
     for (index, gate) in circuit.gates.iter().enumerate() {

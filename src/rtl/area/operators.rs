@@ -228,6 +228,6 @@ pub fn inverted(word: &[Signal]) -> Word {
     word.iter().map(|&bit| !bit).collect()
 }
 
-fn is_constant(word: &[Signal]) -> bool {
+pub fn is_constant(word: &[Signal]) -> bool {
     word.iter().all(|bit| bit.is_constant())
 }

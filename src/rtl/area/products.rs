@@ -4,7 +4,7 @@
 //! power of two. That holds for each tile of a large multiplier, so a `double` times 0.5 takes none.
 
 use super::gates::Signal;
-use super::operators::Word;
+use super::operators::{Word, is_constant};
 use crate::device::{Area, Cost, Device, Unit};
 use crate::float::{FloatOp, Format};
 
@@ -68,6 +68,9 @@ fn tiles(factor: &[Signal], bits: u32, signed: bool) -> Vec<(u32, Word)> {
 }
 
 fn product(device: &Device, a: &[Signal], b: &[Signal], result: u32, signed: bool) -> Area {
+    if is_constant(a) && is_constant(b) {
+        return Area::default();
+    }
     let [a, b] = [a, b].map(|factor| Factor::trimmed(factor, signed));
     let result = result.saturating_sub(a.low_zeros + b.low_zeros);
     if a.only_shifts || b.only_shifts || result == 0 {

@@ -60,3 +60,34 @@ fn a_tile_of_a_constant_factor_that_only_shifts_takes_no_dsp_block() {
     assert_eq!(area("double f(double a) { return a * 0.3; }").dsp, 9);
     assert_eq!(area("double f(double a) { return a * 0.25; }").dsp, 0);
 }
+
+#[test]
+fn a_ram_does_not_keep_the_bits_that_nothing_reads() {
+    let blocks = |result: &str| {
+        let source = format!(
+            "{result} f(long x, int at) {{
+                 long table[1024];
+                 for (int i = 0; i < 1024; i++) table[i] = x ^ i;
+                 return table[at];
+             }}"
+        );
+        area(&source).bram18
+    };
+    assert_eq!((blocks("long"), blocks("int")), (4, 2));
+}
+
+#[test]
+fn a_burst_of_odd_records_needs_a_multiplier_for_its_size() {
+    let blocks = |members: &str| {
+        let source = format!(
+            "struct point {{ long x, y, z, w[{members}]; }};
+             long f(const struct point *p, int n) {{
+                 long sum = 0;
+                 for (int i = 0; i < n; i++) sum += p[i].x ^ p[i].y ^ p[i].z;
+                 return sum;
+             }}"
+        );
+        area(&source).dsp
+    };
+    assert_eq!((blocks("0"), blocks("1")), (2, 0));
+}

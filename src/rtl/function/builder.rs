@@ -7,8 +7,8 @@ use super::scope::Scope;
 use crate::bits::Bits;
 use crate::datapath::graph::OpId;
 use crate::device::{Area, Cost, Unit};
-use crate::origin::Origin;
-use crate::rtl::area::{AreaItem, Blocks, UnitUse};
+use crate::origin::{Origin, Purpose};
+use crate::rtl::area::{AreaItem, Blocks, RamUse, UnitUse};
 use crate::rtl::names::Names;
 use crate::rtl::netlist::{Arm, Direction, Expr, Item, Module, Net};
 use crate::rtl::verilog::Link;
@@ -76,6 +76,17 @@ impl<'a> Builder<'a> {
 
     pub fn count_unit(&mut self, origin: Origin, unit: Unit, cost: Cost, operands: Vec<Expr>) {
         self.blocks.units.push(UnitUse { function: self.scope.id, origin, unit, cost, operands });
+    }
+
+    /// For the bytes of a burst, as an address: a multiplier, unless `bytes` is a power of two.
+    pub fn count_burst_size(&mut self, count: Expr, bytes: u32, address_bits: u32) {
+        let unit = Unit::Multiplier { a: 32, b: 32, result: address_bits, signed: false };
+        let origin = self.scope.own_link().origin.serving(Purpose::Storage);
+        self.count_unit(origin, unit, Cost::default(), vec![count, Expr::number(bytes.into(), 32)]);
+    }
+
+    pub fn count_ram(&mut self, ram: RamUse) {
+        self.blocks.rams.push(ram);
     }
 
     pub fn count_bank(&mut self, origin: Origin, buffer: BufferId, area: Area) {

@@ -3,13 +3,13 @@
 
 use super::builder::Builder;
 use super::scope::Scope;
-use crate::datapath::graph::AdapterKind;
+use crate::datapath::graph::{AdapterKind, Shape};
 use crate::device::{Area, AxiBlock, Device};
 use crate::memory::plan::BundleId;
 use crate::origin::Purpose;
 use crate::rtl::library::axi::{self, Wiring};
 use crate::rtl::netlist::{Expr, Item, Net};
-use crate::rtl::shared::Thing;
+use crate::rtl::shared::{Line, Thing};
 use crate::schedule::costs::axi_block_of;
 
 pub fn instantiate(scope: Scope, builder: &mut Builder) {
@@ -31,12 +31,28 @@ pub fn instantiate(scope: Scope, builder: &mut Builder) {
                 .count(origin.serving(Purpose::Storage), master_area(hardware.device, &adapters));
         }
     }
+    count_burst_sizes(scope, builder);
     if let (Some(control), Some(registers)) = (&outside.control, &outside.interface.control) {
         add_wiring(scope, "The control registers.".into(), control.wiring.clone(), builder);
         let inputs = registers.inputs.iter().map(|&(id, _)| hardware.memory.inputs[id].bits);
         let values = outside.interface.values.iter().filter(|port| port.is_in_slave);
         let bits = inputs.chain(values.map(|port| port.bits)).sum();
         builder.count(origin, hardware.device.axi_block(AxiBlock::Control { bits }).area);
+    }
+}
+
+/// An adapter that is given a count multiplies it by the bytes of a take.
+fn count_burst_sizes(scope: Scope, builder: &mut Builder) {
+    let Some(ddr) = &scope.hardware.device.ddr else { return };
+    for (id, adapter) in scope.hardware.adapters {
+        let thing = Thing::Adapter(id);
+        if let AdapterKind::BurstRead(stream) = adapter.kind
+            && stream.shape != Shape::OpenEnded
+            && scope.outside.shared.owners.contains_key(&thing)
+        {
+            let count = scope.nets(thing, Line::Start)[2].whole();
+            builder.count_burst_size(count, stream.bytes, ddr.address_bits);
+        }
     }
 }
 

@@ -136,7 +136,7 @@ fn add_guard(scope: Scope, index: u32, guard: &Guard, builder: &mut Builder) -> 
     let connections = [
         ("clk", Expr::name("ap_clk")),
         ("accesses", watches),
-        ("last_byte", last_byte(scope, guard)),
+        ("last_byte", last_byte(scope, guard, builder)),
         ("own", bases(&guard.own)),
         ("others", bases(&guard.others)),
         ("overlaps", overlaps.whole()),
@@ -167,7 +167,7 @@ fn each_row(scope: Scope, guard: &Guard, accesses: &Net, builder: &mut Builder) 
 
 /// A bus word never straddles the start of an array, so any of its bytes will do. A burst reaches
 /// further.
-fn last_byte(scope: Scope, guard: &Guard) -> Expr {
+fn last_byte(scope: Scope, guard: &Guard, builder: &mut Builder) -> Expr {
     let adapter = Thing::Adapter(guard.adapter);
     let command = scope.nets(adapter, Line::Start);
     let address = &command[1];
@@ -188,7 +188,10 @@ fn last_byte(scope: Scope, guard: &Guard) -> Expr {
         _ => count.slice(0, address.bits),
     };
     let size = match stream.shape {
-        Shape::Line => Expr::Chain("*", vec![count, number(stream.bytes)]),
+        Shape::Line => {
+            builder.count_burst_size(count.clone(), stream.bytes, address.bits);
+            Expr::Chain("*", vec![count, number(stream.bytes)])
+        }
         Shape::OpenEnded => count,
         Shape::Rows { .. } => {
             let last = Expr::Name(axi::wire(scope.stem(adapter), axi::ROW_LAST_BYTE));

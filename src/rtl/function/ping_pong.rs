@@ -66,7 +66,10 @@ impl PingPong<'_> {
         }
         let one = match is_register {
             true => Area::default(),
-            false => ram::area(hardware, &outside.shared, self.bank),
+            false => {
+                let shapes = ram::shapes(hardware, &outside.shared, self.bank);
+                shapes.into_iter().map(|shape| hardware.device.ram(shape).area).sum()
+            }
         };
         one * self.copies
     }

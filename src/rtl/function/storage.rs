@@ -3,8 +3,8 @@
 use super::builder::Builder;
 use super::ping_pong::PingPong;
 use super::scope::Scope;
-use crate::device::Area;
 use crate::memory::plan::{BankId, BankKind};
+use crate::rtl::area::RamUse;
 use crate::rtl::netlist::{Expr, Item, Statement};
 use crate::rtl::ram;
 use crate::rtl::shared::{Line, Thing};
@@ -24,23 +24,15 @@ pub fn instantiate(scope: Scope, builder: &mut Builder) {
             builder.count_bank(scope.thing_link(thing).origin, bank.buffer, area);
             continue;
         }
-        let area = match bank.kind {
-            BankKind::Register => {
-                register_writes.push(register_write(scope, thing));
-                Area::default()
-            }
-            BankKind::Port => {
-                if bank.byte_enables {
-                    drive_byte_enables(scope, thing, builder);
-                }
-                Area::default()
-            }
+        match bank.kind {
+            BankKind::Register => register_writes.push(register_write(scope, thing)),
+            BankKind::Port if bank.byte_enables => drive_byte_enables(scope, thing, builder),
+            BankKind::Port => {}
             BankKind::Ram(_) => {
                 builder.body.push(ram_instance(scope, id));
-                ram::area(scope.hardware, &scope.outside.shared, id)
+                builder.count_ram(ram_use(scope, id));
             }
-        };
-        builder.count_bank(scope.thing_link(thing).origin, bank.buffer, area);
+        }
     }
     if !register_writes.is_empty() {
         builder.body.push(Item::Clocked(register_writes));
@@ -69,6 +61,28 @@ fn drive_byte_enables(scope: Scope, ram: Thing, builder: &mut Builder) {
             enables,
             scope.thing_link(ram),
         );
+    }
+}
+
+fn ram_use(scope: Scope, bank: BankId) -> RamUse {
+    let thing = Thing::Bank(bank);
+    let mut written = Vec::new();
+    let mut read = Vec::new();
+    for line in ram::lines_in_use(scope.hardware, &scope.outside.shared, bank) {
+        match line {
+            // Its strobe comes first.
+            Line::Write(_) => written.push(scope.nets(thing, line).remove(1)),
+            Line::Value(_) => read.push(scope.net(thing, line)),
+            _ => {}
+        }
+    }
+    RamUse {
+        function: scope.id,
+        origin: scope.thing_link(thing).origin,
+        buffer: scope.hardware.memory.banks[bank].buffer,
+        shapes: ram::shapes(scope.hardware, &scope.outside.shared, bank),
+        written,
+        read,
     }
 }
 
