@@ -95,7 +95,7 @@ pub(super) fn estimate(
         let RamUse { function, origin, buffer, .. } = *ram;
         let area = ram.area(&columns, &fanouts, device);
         items.push(AreaItem { function, origin, buffer: Some(buffer), area });
-        if area != ram.whole_area(device) {
+        if ram.is_narrowed(area, device) {
             narrowed.push(buffer);
         }
     }

@@ -43,13 +43,17 @@ impl RamUse {
         columns
     }
 
-    /// With every bit that its ports have.
-    pub(super) fn whole_area(&self, device: &Device) -> Area {
-        let whole = |shape: &RamShape| {
+    /// Whether `area` has fewer blocks, or for a RAM of LUTs fewer of those, than whole words take.
+    pub(super) fn is_narrowed(&self, area: Area, device: &Device) -> bool {
+        let of_whole_words = |shape: &RamShape| {
             let word_bits = self.read.first().map_or(shape.word_bits, |net| net.bits);
             device.ram(RamShape { word_bits, ..*shape }).area
         };
-        self.shapes.iter().map(whole).sum()
+        let whole: Area = self.shapes.iter().map(of_whole_words).sum();
+        match whole.bram18 + whole.uram {
+            0 => area.lut < whole.lut,
+            blocks => area.bram18 + area.uram < blocks,
+        }
     }
 
     /// `columns` are from `connect`, and `fanouts` from the whole circuit.
