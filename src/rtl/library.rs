@@ -17,6 +17,7 @@ pub mod register_map;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use include_dir::{Dir, include_dir};
 
@@ -81,8 +82,13 @@ pub fn files<'a>(modules: impl IntoIterator<Item = &'a str>) -> Vec<(&'static st
 }
 
 fn file(module: &str) -> Option<(&'static str, &'static str)> {
-    let file = FILES.get_file(format!("{module}.v"))?;
-    Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?))
+    static BY_MODULE: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
+        let verilog = FILES.files().filter_map(|file| {
+            Some((file.path().to_str()?.strip_suffix(".v")?, file.contents_utf8()?))
+        });
+        verilog.collect()
+    });
+    BY_MODULE.get_key_value(module).map(|(&name, &text)| (name, text))
 }
 
 fn float(operation: FloatOp, cost: &Cost) -> Block {

@@ -47,8 +47,25 @@ struct CommonUnit {
 
 pub fn bind(datapath: &Datapath, schedule: &mut Schedule, costs: &Costs) {
     let mut groups: Vec<Group> = Vec::new();
+    // The places of those that have room for another member.
+    let mut open: Vec<usize> = Vec::new();
     for single in singles(datapath, schedule, costs) {
-        add_to_first_that_fits(&mut groups, single, datapath, schedule, costs);
+        let candidates = if single.may_grow { &open[..] } else { &[] };
+        let first_that_fits = candidates.iter().find_map(|&place| {
+            Some((place, joined(&groups[place], &single, datapath, schedule, costs)?))
+        });
+        match first_that_fits {
+            Some((place, both)) => {
+                if both.allocated.is_none() && both.bound.ops.len() >= MOST_MEMBERS {
+                    open.retain(|&other| other != place);
+                }
+                groups[place] = both;
+            }
+            None => {
+                open.extend(single.may_grow.then_some(groups.len()));
+                groups.push(single);
+            }
+        }
     }
     for Group { bound, .. } in groups {
         let id = schedule.units.next_key();
@@ -128,32 +145,25 @@ fn chained_after_costly(datapath: &Datapath, schedule: &Schedule) -> EntitySet<O
     found
 }
 
-fn add_to_first_that_fits(
-    groups: &mut Vec<Group>,
-    single: Group,
+/// The group with one more member, if all four conditions hold.
+fn joined(
+    group: &Group,
+    single: &Group,
     datapath: &Datapath,
     schedule: &Schedule,
     costs: &Costs,
-) {
+) -> Option<Group> {
     let op = single.bound.ops[0];
-    for group in groups.iter_mut() {
-        let is_full = group.allocated.is_none() && group.bound.ops.len() >= MOST_MEMBERS;
-        let has_room =
-            single.may_grow && group.may_grow && single.allocated == group.allocated && !is_full;
-        // A call that keeps a module of its own keeps its units too.
-        let call_of = |op: OpId| datapath.ops[op].origin.call;
-        let clashes = |&member: &OpId| {
-            call_of(op) != call_of(member) || are_busy_together(datapath, schedule, op, member)
-        };
-        if has_room
-            && !group.bound.ops.iter().any(clashes)
-            && let Some(both) = merge(group, &single, costs)
-        {
-            *group = both;
-            return;
-        }
+    // A call that keeps a module of its own keeps its units too.
+    let call_of = |op: OpId| datapath.ops[op].origin.call;
+    let clashes = |&member: &OpId| {
+        call_of(op) != call_of(member) || are_busy_together(datapath, schedule, op, member)
+    };
+    // Members joined in the order of their stages, so the last is the likeliest to clash.
+    if single.allocated != group.allocated || group.bound.ops.iter().rev().any(clashes) {
+        return None;
     }
-    groups.push(single);
+    merge(group, single, costs)
 }
 
 /// Only one region runs at a time.
@@ -181,10 +191,10 @@ fn merge(a: &Group, b: &Group, costs: &Costs) -> Option<Group> {
         return None;
     }
 
-    let ops = [&a.bound.ops[..], &b.bound.ops[..]].concat();
+    let members = a.bound.ops.len() + b.bound.ops.len();
     let start_ps = a.start_ps.max(b.start_ps);
     let tail_ps = a.tail_ps.max(b.tail_ps);
-    let path_ps = start_ps + costs.mux_ps(ops.len() as u32) + to_next_register_ps(cost, tail_ps);
+    let path_ps = start_ps + costs.mux_ps(members as u32) + to_next_register_ps(cost, tail_ps);
     let is_asked = a.allocated.is_some();
     if path_ps.max(cost.internal_ps) > costs.budget_ps() && !is_asked {
         return None;
@@ -194,6 +204,7 @@ fn merge(a: &Group, b: &Group, costs: &Costs) -> Option<Group> {
     if shared_luts >= costs.in_luts(a.bound.cost.area + b.bound.cost.area) && !is_asked {
         return None;
     }
+    let ops = [&a.bound.ops[..], &b.bound.ops[..]].concat();
     let bound = BoundUnit { unit: common.unit, cost, ops };
     Some(Group { bound, start_ps, tail_ps, may_grow: true, allocated: a.allocated })
 }

@@ -50,6 +50,8 @@ pub struct ReservationTable<'a> {
     units: &'a UnitCounts,
     pairing: Pairing,
     cells: FxHashMap<Cell, Owners>,
+    /// For a resource and a row: all instances below this one have owners.
+    first_free: FxHashMap<(Resource, u32), u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,7 +82,14 @@ impl<'a> ReservationTable<'a> {
         units: &'a UnitCounts,
         pairing: Pairing,
     ) -> Self {
-        Self { problem, ii, units, pairing, cells: FxHashMap::default() }
+        Self {
+            problem,
+            ii,
+            units,
+            pairing,
+            cells: FxHashMap::default(),
+            first_free: FxHashMap::default(),
+        }
     }
 
     pub fn book(
@@ -99,6 +108,10 @@ impl<'a> ReservationTable<'a> {
             let cell = self.cell(resource, booking.instance, stage);
             let nobody = Owners { stage: booking.stage, nodes: Vec::new() };
             self.cells.entry(cell).or_insert(nobody).nodes.push(node);
+            let first_free = self.first_free.entry((resource, cell.row)).or_default();
+            while self.cells.contains_key(&Cell { instance: *first_free, ..cell }) {
+                *first_free += 1;
+            }
         }
         Ok(booking)
     }
@@ -119,11 +132,21 @@ impl<'a> ReservationTable<'a> {
     fn soonest(&self, search: &Search) -> Option<Booking> {
         // After II stages the rows repeat, so there is no use in looking further.
         let end = self.ii.map_or(u32::MAX, |ii| search.ready_stage + ii);
+        let may_have_partners = self.problem.nodes[search.node].op.guard.is_some();
+        let last_instance = search.instances.iter().copied().max()?;
         for stage in search.ready_stage..end {
             let instances = || search.instances.iter().copied();
-            let shared = instances().find(|&instance| self.can_share(search, instance, stage));
-            let free = || instances().find(|&instance| self.is_free(search, instance, stage));
-            if let Some(instance) = shared.or_else(free) {
+            if may_have_partners
+                && let Some(instance) = instances().find(|&it| self.can_share(search, it, stage))
+            {
+                return Some(Booking { stage, instance });
+            }
+            let row = self.cell(search.resource, 0, stage).row;
+            let first_free = self.first_free.get(&(search.resource, row)).copied().unwrap_or(0);
+            let is_free = |&it: &u32| it >= first_free && self.is_free(search, it, stage);
+            if first_free <= last_instance
+                && let Some(instance) = instances().find(is_free)
+            {
                 return Some(Booking { stage, instance });
             }
         }
