@@ -91,6 +91,12 @@ fn a_test_bench_is_passed_over_and_its_constants_stay_out() {
 }
 
 #[test]
+fn a_top_whose_name_is_declared_again_is_refused() {
+    let text = "define i32 @top(i32 %x) {\n  ret i32 %x\n}\ndeclare i32 @top(i32, i32)\n";
+    assert!(refusal("k.ll", text).1.contains("defines no function"));
+}
+
+#[test]
 fn the_top_is_found_or_the_choices_are_listed() {
     assert_eq!(translated("k.c", "static int alone(int x) { return x; }").top_name, "alone");
     assert!(

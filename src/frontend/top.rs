@@ -152,8 +152,11 @@ pub fn choices(module: &Module, sources: &Sources) -> Vec<String> {
 /// The user's functions. In a `.ll` file without debug information, or whose source is gone, all of
 /// them are.
 fn written_functions<'a>(module: &'a Module, sources: &Sources) -> Vec<&'a Function> {
-    let defined =
-        module.functions.iter().filter(|f| f.is_defined() && !f.name.starts_with(KERNEL_TWIN));
+    // IR that was written by hand may give two things one name, which then means only one of them.
+    let has_its_name =
+        |f: &&Function| module.function(&f.name).is_some_and(|it| std::ptr::eq(it, *f));
+    let functions = module.functions.iter().filter(has_its_name);
+    let defined = functions.filter(|f| f.is_defined() && !f.name.starts_with(KERNEL_TWIN));
     let located: Vec<_> =
         defined.clone().filter(|f| definition_of(module, f, sources).is_some()).collect();
     let has_no_source = |function: &&Function| {
