@@ -28,6 +28,9 @@ const MOST_OBJECTS: usize = 64;
 /// By all that went into them but the files.
 static OBJECTS: Mutex<BTreeMap<Vec<String>, Arc<Object>>> = Mutex::new(BTreeMap::new());
 
+/// `client.c`, as `build.rs` has compiled it.
+const CLIENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/client.o"));
+
 struct Object {
     /// Each of the user's files that the compiler read, as it was then.
     inputs: Vec<(PathBuf, Vec<u8>)>,
@@ -66,11 +69,7 @@ impl Program {
             false => ("stub.c", stub::in_c(design, slots)?),
         };
         let stub = format!("#include \"{}\"\n{stub}", top_file.display());
-        let files = [
-            (stub_file, &*stub),
-            ("client.c", include_str!("client.c")),
-            ("client.h", include_str!("client.h")),
-        ];
+        let files = [(stub_file, &*stub), ("client.h", include_str!("client.h"))];
         let workshop = Workshop::with(files)?;
         add_vendor_headers(&workshop)?;
         let clang = Clang::find(design.options.clang.as_deref())?.path;
@@ -87,8 +86,7 @@ impl Program {
             Vec::new()
         };
         let own_flags = flags_of_bench(design, &top_file);
-        let mut objects =
-            vec![builder.object(Path::new("client.c"), vec!["-w".into(), "-O1".into()], "")?];
+        let mut objects = vec![Arc::new(Object { inputs: Vec::new(), bytes: CLIENT.into() })];
         for unit in [PathBuf::from(stub_file)].iter().chain(&others) {
             objects.push(
                 builder.object(

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use super::build::Program;
+use super::mailbox::Mailbox;
 use super::wire::Wire;
 use crate::cancel::Cancel;
 use crate::design::Design;
@@ -22,6 +23,7 @@ use crate::sim::series::Outcome;
 const FOLDER: &str = "project/solution/csim/build";
 /// How long a bench may run without making a call.
 const USUAL_PATIENCE: Duration = Duration::from_secs(30);
+const MAILBOX: &str = "mailbox";
 const GLANCE: Duration = Duration::from_millis(20);
 /// Of each of its outputs.
 const MOST_KEPT_BYTES: usize = 1 << 20;
@@ -49,6 +51,7 @@ pub fn run(
     }
     let cannot_start =
         |error| Diagnostic::error(None, format!("the test bench could not be started: {error}"));
+    let mailbox = Mailbox::create(&program.workshop.path(MAILBOX)).map_err(cannot_start)?;
     let (child, socket) = start(design, program, &folder).map_err(cannot_start)?;
 
     let stop = Cancel::default();
@@ -56,7 +59,8 @@ pub fn run(
         let ended = scope.spawn(|| {
             child.finish(Vec::new(), Duration::from_secs(u32::MAX.into()), &stop, &mut |_| true)
         });
-        let complaint = converse(Wire::new(socket), &|| ended.is_finished(), cancel, answer).err();
+        let complaint =
+            converse(Wire::new(socket), mailbox, &|| ended.is_finished(), cancel, answer).err();
         stop.cancel();
         (ended.join().expect("reading a pipe does not panic"), complaint)
     });
@@ -82,6 +86,7 @@ fn start(design: &Design, program: &Program, folder: &Path) -> io::Result<(Child
     command
         .current_dir(folder)
         .args(&design.options.bench.arguments)
+        .env("GATELENS_MAILBOX", program.workshop.path(MAILBOX))
         .env("GATELENS_SOCKET", number.to_string());
     // SAFETY: `fcntl` may be called between `fork` and `exec`, and takes no pointer here.
     unsafe {
@@ -95,6 +100,7 @@ fn start(design: &Design, program: &Program, folder: &Path) -> io::Result<(Child
 
 fn converse(
     mut wire: Wire,
+    mut mailbox: Mailbox,
     has_ended: &dyn Fn() -> bool,
     cancel: &Cancel,
     answer: &mut Answerer,
@@ -102,10 +108,13 @@ fn converse(
     let patience = patience_asked().unwrap_or(USUAL_PATIENCE);
     let mut last_call = Instant::now();
     while !cancel.is_cancelled() {
-        match wire.receive() {
+        match mailbox.listen().map_or_else(|| wire.receive(), Ok) {
             Ok(request) => {
-                // If the bench has died meanwhile, its end will tell.
-                wire.send(&answer(&request)?).ok();
+                let answer = answer(&request)?;
+                if !mailbox.post(&answer) {
+                    // If the bench has died meanwhile, its end will tell.
+                    wire.send(&answer).ok();
+                }
                 last_call = Instant::now();
             }
             Err(_) if has_ended() => break,

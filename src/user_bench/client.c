@@ -1,8 +1,11 @@
 /* Sends each call of the top function to gatelens, and carries out its answer. wire.rs has the messages. */
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "client.h"
@@ -11,6 +14,12 @@ enum { WANT, WRITE, TAKE, GIVE, PRINT, AGAIN, RETURN };
 enum { PAGE_BYTES = 4096 };
 typedef unsigned long number;
 
+/* As in mailbox.rs. */
+enum { CLOSED, OPEN, FULL };
+enum { MOST_BYTES = 4080, PATIENCE_NS = 100000, RESTS = 32 };
+static struct letterbox { _Atomic number state; number length; char bytes[MOST_BYTES]; } *requests, *answers;
+static int rests_left;
+
 static int server, probe[2];
 static char *message;
 static number length, room;
@@ -18,6 +27,10 @@ static number length, room;
 __attribute__((constructor(101))) static void start(void) {
   server = atoi(getenv("GATELENS_SOCKET"));
   if (fcntl(server, F_SETFD, FD_CLOEXEC) || pipe(probe)) _exit(1);
+  int file = open(getenv("GATELENS_MAILBOX"), O_RDWR);
+  requests = mmap(NULL, 2 * sizeof *requests, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (requests == MAP_FAILED || close(file)) _exit(1);
+  answers = requests + 1;
   /* What it has printed must survive a crash. */
   setvbuf(stdout, NULL, _IOLBF, 0);
 }
@@ -39,6 +52,35 @@ static number readable(const char *start, number bytes) {
   return bytes;
 }
 
+static int turns(struct letterbox *box, number from, number to) {
+  return atomic_compare_exchange_strong(&box->state, &from, to);
+}
+
+/* False if the request must go through the socket. */
+static int post(const char *request, number bytes) {
+  if (rests_left) rests_left--;
+  else answers->state = OPEN;
+  if (bytes > MOST_BYTES) return turns(requests, OPEN, CLOSED), 0;
+  memcpy(requests->bytes, request, requests->length = bytes);
+  return turns(requests, OPEN, FULL);
+}
+
+static long long now_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* False if the answer comes through the socket. */
+static int listen_for_answer(void) {
+  for (long long start = now_ns(); answers->state == OPEN;)
+    if (now_ns() - start > PATIENCE_NS && turns(answers, OPEN, CLOSED)) rests_left = RESTS;
+  if (!turns(answers, FULL, CLOSED)) return 0;
+  length = sizeof(number);
+  memcpy(extend(answers->length), answers->bytes, answers->length);
+  return 1;
+}
+
 static void send_call(const struct gatelens_slot *slots, number count, const number *wanted) {
   length = 0;
   add(0);
@@ -58,6 +100,7 @@ static void send_call(const struct gatelens_slot *slots, number count, const num
     }
   }
   number rest = length - sizeof rest;
+  if (post(message + sizeof rest, rest)) return;
   memcpy(message, &rest, sizeof rest);
   for (long done = 0, step; done < length; done += step)
     if ((step = write(server, message + done, length - done)) <= 0) _exit(1);
@@ -80,7 +123,7 @@ void gatelens_call(const struct gatelens_slot *slots, number count, void *result
   if (!wanted) wanted = calloc(count + 1, sizeof *wanted);
   for (;;) {
     send_call(slots, count, wanted);
-    receive_answer();
+    if (!listen_for_answer()) receive_answer();
     for (char *at = message + sizeof(number); at < message + length;) {
       struct { number kind, slot, figure, bytes; } order;
       memcpy(&order, at, sizeof order);

@@ -17,6 +17,7 @@ mod child;
 #[cfg(test)]
 mod fuzz;
 mod lent;
+mod mailbox;
 mod serve;
 mod shared;
 mod slots;
